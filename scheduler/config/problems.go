@@ -32,6 +32,14 @@ func (p *problems) add(field, format string, args ...any) {
 	p.found = append(p.found, model.FieldError{Field: field, Message: message})
 }
 
+// check adds err unless it is nil, and reports whether it was.
+func (p *problems) check(field string, err error) bool {
+	if err != nil {
+		p.add(field, "%v", err)
+	}
+	return err == nil
+}
+
 // refusal turns problems into an error, or nil for none. lines, which may be nil, gives the line
 // of each field that the document holds.
 func refusal(found []model.FieldError, lines map[string]int) error {

@@ -48,11 +48,10 @@ type Policy struct {
 
 // Defaults that a queue's fields cannot show.
 const (
-	DefaultMaxApps    = 10_000
-	DefaultMaxQueues  = 1000
-	DefaultQueueIdle  = 300_000
-	MaxQueueDepth     = 16
-	MaxQueueNameBytes = 253
+	DefaultMaxApps   = 10_000
+	DefaultMaxQueues = 1000
+	DefaultQueueIdle = 300_000
+	MaxQueueDepth    = 16
 )
 
 // Queue is one queue of the tree.

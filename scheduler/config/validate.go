@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,11 +20,6 @@ const (
 	// maxNumber and maxFactor keep sums and products of settings far from overflow.
 	maxNumber = 1 << 40
 	maxFactor = 1_000_000
-)
-
-var (
-	idPattern       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]*$`)
-	resourcePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/-]*$`)
 )
 
 // Validate returns nil, or a *model.Error of kind Invalid that names each field that is wrong.
@@ -82,8 +76,8 @@ func (v *validator) declaredResources() {
 			v.add(item("resources", i), "%s is built in; list only the other resources", name)
 		case first != i+2:
 			v.add(item("resources", i), "%s is listed twice", quote(name))
-		case !resourcePattern.MatchString(name) || len(name) > MaxQueueNameBytes:
-			v.add(item("resources", i), "%s must be 1 to 253 of A-Z a-z 0-9 . _ / -, starting with a letter or digit", quote(name))
+		default:
+			v.check(item("resources", i), checkName(name, "._/-"))
 		}
 	}
 }
@@ -110,9 +104,8 @@ func (v *validator) heartbeat(h *Heartbeat) {
 	v.number("heartbeat.speedup_factor", h.SpeedupFactor, maxFactor)
 	v.number("heartbeat.slowdown_factor", h.SlowdownFactor, maxFactor)
 	if v.text("heartbeat.metric", h.Metric) {
-		if _, err := heartbeat.ParseMetric(h.Metric); err != nil {
-			v.add("heartbeat.metric", "%v", err)
-		}
+		_, err := heartbeat.ParseMetric(h.Metric)
+		v.check("heartbeat.metric", err)
 	}
 	v.duration("heartbeat.launch_timeout_ms", h.LaunchTimeoutMS, 1)
 	v.duration("heartbeat.stop_grace_ms", h.StopGraceMS, 0)
@@ -201,9 +194,7 @@ func (v *validator) texts(field string, values []string) {
 }
 
 func (v *validator) amounts(field string, amounts resource.Map) {
-	if err := v.resources.Check(amounts); err != nil {
-		v.add(field, "%v", err)
-	}
+	v.check(field, v.resources.Check(amounts))
 	for _, name := range v.resources {
 		v.between(field+"."+name, amounts[name], 0, resource.MaxValue)
 	}

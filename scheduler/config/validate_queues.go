@@ -8,11 +8,6 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-// ValidQueueName reports whether name may be one part of a queue's path.
-func ValidQueueName(name string) bool { return validID(name) && !strings.ContainsAny(name, ".:") }
-
-func validID(id string) bool { return len(id) <= MaxQueueNameBytes && idPattern.MatchString(id) }
-
 func (v *validator) tree() {
 	s := v.settings
 	v.acl("root.submit_acl", s.Root.SubmitACL)
@@ -52,8 +47,7 @@ func (v *validator) queue(field, parentPath string, q *Queue) {
 	path := parentPath + "." + q.Name
 	v.subject = ""
 	switch {
-	case !ValidQueueName(q.Name):
-		v.add(field+".name", "%s must be 1 to 253 of A-Z a-z 0-9 _ -, starting with a letter or digit", quote(q.Name))
+	case !v.check(field+".name", CheckQueueName(q.Name)):
 		return
 	case v.queues[path] != nil:
 		v.add(field+".name", "duplicate queue %s", path)
@@ -148,10 +142,8 @@ func (v *validator) mapping(field string, m *QueueMapping) {
 
 // notATarget says why no app could ever be mapped to a queue, or returns "".
 func (v *validator) notATarget(target string) string {
-	for name := range strings.SplitSeq(strings.ReplaceAll(target, "%user", "u"), ".") {
-		if !ValidQueueName(name) {
-			return "is not a queue's path or name; the only variable is %user"
-		}
+	if CheckQueuePath(strings.ReplaceAll(target, "%user", "u")) != nil {
+		return "is not a queue's path or name; the only variable is %user"
 	}
 	fixed, _, variable := strings.Cut(target, "%user")
 	dot := strings.LastIndexByte(fixed, '.')

@@ -34,8 +34,8 @@ func (v *validator) shares(field string, own *Share, partitions map[string]Share
 	v.share(field, own)
 	for _, name := range slices.Sorted(maps.Keys(partitions)) {
 		at, share := field+".partitions."+name, partitions[name]
-		if !validID(name) {
-			v.add(at, "a partition's name must be 1 to 253 of A-Z a-z 0-9 . _ : -, starting with a letter or digit")
+		if err := CheckID(name); err != nil {
+			v.add(at, "a partition's name %v", err)
 		}
 		if v.partitions[name] = true; len(v.partitions) > MaxPartitions {
 			v.add(at, "queues may name only %d partitions", MaxPartitions)

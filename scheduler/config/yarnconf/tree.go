@@ -117,10 +117,10 @@ func (im *importer) discover(parent *queue, name string, labels map[string]bool)
 	q.readLabels(labels)
 	list := q.get("queues")
 	for _, child := range list.list() {
-		switch {
+		switch err := config.CheckQueueName(child); {
 		case im.err != nil:
-		case !config.ValidQueueName(child):
-			im.fail(list.p, "Bobbin cannot name a queue %.200q; use 1 to 253 of A-Z a-z 0-9 _ -, starting with a letter or digit", child)
+		case err != nil:
+			im.fail(list.p, "in Bobbin a queue's name %v", err)
 		case len(im.queues) > config.MaxQueues || strings.Count(q.path, ".") >= config.MaxQueueDepth:
 			im.fail(list.p, "Bobbin allows %d queues, %d deep", config.MaxQueues, config.MaxQueueDepth)
 		default:
