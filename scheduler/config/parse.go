@@ -49,13 +49,6 @@ func fillShares(queues []Queue, template *Template) {
 	}
 }
 
-func (s Share) orWeightOne() Share {
-	if s.Weight == nil && s.Capacity == nil && s.Guaranteed == nil {
-		s.Weight = new(1.0)
-	}
-	return s
-}
-
 // JSON writes valid settings in full, as json.Marshal does. Parse gives the same settings back.
 func (s Settings) JSON() []byte {
 	data, err := json.Marshal(s)

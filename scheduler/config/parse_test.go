@@ -90,7 +90,7 @@ func TestDefaultsAtEveryLevel(t *testing.T) {
 	if web.MaxMasterPercent != 50 || web.State != StateRunning || s.Heartbeat.NodeExpiryMS != 60_000 {
 		t.Errorf("defaults are missing from %s", s.JSON())
 	}
-	if *template.Weight != 1 || template.IdleMS != DefaultQueueIdle || template.MaxQueues != 5 {
+	if *template.Weight != 1 || template.IdleMS != 300_000 || template.MaxQueues != 5 {
 		t.Errorf("the template is %+v", template)
 	}
 }

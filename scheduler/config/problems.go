@@ -18,8 +18,10 @@ type problems struct {
 	subject string
 }
 
+func (p *problems) full() bool { return len(p.found) == maxProblems }
+
 func (p *problems) add(field, format string, args ...any) {
-	if len(p.found) == maxProblems {
+	if p.full() {
 		return
 	}
 	if quoted := strconv.Quote(field); len(quoted) != len(field)+2 {
@@ -75,3 +77,12 @@ func join(path, name string) string {
 }
 
 func item(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+
+// quote makes users' text safe and short enough for a message.
+func quote(text string) string {
+	const longest = 300
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return strconv.Quote(text)
+}

@@ -1,6 +1,9 @@
 package config
 
-import "example.com/bobbin/scheduler/resource"
+import (
+	"example.com/bobbin/scheduler/model"
+	"example.com/bobbin/scheduler/resource"
+)
 
 // Share is a queue's claim on its parent. At most one of Weight, Capacity and Guaranteed is set
 // (none means weight 1), and siblings set the same one.
@@ -13,6 +16,32 @@ type Share struct {
 	MaxCapacity *float64 `json:"max_capacity,omitempty"`
 	// Maximum limits only the resources that it names.
 	Maximum resource.Map `json:"maximum,omitempty"`
+}
+
+// The settings by which a share makes its claim.
+const (
+	ClaimWeight     = "weight"
+	ClaimCapacity   = "capacity"
+	ClaimGuaranteed = "guaranteed"
+)
+
+// Claim names the setting by which the share makes its claim.
+func (s Share) Claim() string {
+	switch {
+	case s.Capacity != nil:
+		return ClaimCapacity
+	case s.Guaranteed != nil:
+		return ClaimGuaranteed
+	default:
+		return ClaimWeight
+	}
+}
+
+func (s Share) orWeightOne() Share {
+	if s.Weight == nil && s.Capacity == nil && s.Guaranteed == nil {
+		s.Weight = new(1.0)
+	}
+	return s
 }
 
 // ACL admits the listed users ("*" is everyone) and the members of the listed groups.
@@ -46,13 +75,8 @@ type Policy struct {
 	AdminACL  *ACL `json:"admin_acl,omitempty"`
 }
 
-// Defaults that a queue's fields cannot show.
-const (
-	DefaultMaxApps   = 10_000
-	DefaultMaxQueues = 1000
-	DefaultQueueIdle = 300_000
-	MaxQueueDepth    = 16
-)
+// DefaultMaxApps is the limit of a leaf that sets no MaxApps.
+const DefaultMaxApps = 10_000
 
 // Queue is one queue of the tree.
 type Queue struct {
@@ -68,6 +92,26 @@ type Queue struct {
 // Leaf reports whether the queue takes apps.
 func (q *Queue) Leaf() bool { return len(q.Queues) == 0 && q.AutoCreate == nil }
 
+// ShareIn returns the queue's share in a partition.
+func (q *Queue) ShareIn(partition string) Share {
+	if share, named := q.Partitions[partition]; named {
+		return share
+	}
+	return q.Share
+}
+
+// AppLimit returns MaxApps, or its default. It may be NoLimit.
+func (q *Queue) AppLimit() int64 {
+	switch {
+	case q.MaxApps != nil:
+		return *q.MaxApps
+	case q.Leaf():
+		return DefaultMaxApps
+	default:
+		return NoLimit
+	}
+}
+
 // Template describes the leaves that a parent makes on demand. Where their percentages and their
 // siblings' pass 100, all are scaled down; below 100 they stand as they are.
 type Template struct {
@@ -79,12 +123,27 @@ type Template struct {
 	IdleMS int64 `json:"idle_ms"`
 }
 
+// Queue returns the leaf that the template makes under a name.
+func (t *Template) Queue(name string) Queue {
+	return Queue{Name: name, Share: t.Share, Partitions: t.Partitions, Policy: t.Policy}
+}
+
 // Root is what can be set on the root queue.
 type Root struct {
 	SubmitACL  *ACL      `json:"submit_acl,omitempty"`
 	AdminACL   *ACL      `json:"admin_acl,omitempty"`
 	AutoCreate *Template `json:"auto_create,omitempty"`
 }
+
+// RootQueue returns the whole tree as one queue.
+func (s Settings) RootQueue() Queue {
+	root := Queue{Name: model.RootQueue, Policy: DefaultPolicy(), AutoCreate: s.Root.AutoCreate, Queues: s.Queues}
+	root.SubmitACL, root.AdminACL = s.Root.SubmitACL, s.Root.AdminACL
+	return root
+}
+
+// UserVariable, in a mapping's Queue, stands for the app's user.
+const UserVariable = "%user"
 
 // QueueMapping chooses the queue of an app that names none, or names "default". The first that
 // matches wins. Exactly one of User ("*" is everyone), Group and Tag is set.
@@ -113,5 +172,5 @@ func NewQueue(name string) Queue {
 
 // NewTemplate returns the template of an auto_create that sets nothing.
 func NewTemplate() *Template {
-	return &Template{Policy: DefaultPolicy(), MaxQueues: DefaultMaxQueues, IdleMS: DefaultQueueIdle}
+	return &Template{Policy: DefaultPolicy(), MaxQueues: 1000, IdleMS: 300_000}
 }

@@ -2,7 +2,10 @@
 // model, resource and heartbeat from Bobbin. It is not an API.
 package config
 
-import "example.com/bobbin/scheduler/resource"
+import (
+	"example.com/bobbin/scheduler/model"
+	"example.com/bobbin/scheduler/resource"
+)
 
 // Settings is the whole configuration, with defaults filled in. A pointer is nil where the value
 // is derived from another setting or inherited.
@@ -146,7 +149,7 @@ func Default() Settings {
 		Preemption:    Preemption{IntervalMS: 3000, GraceMS: 15_000, DeadZone: 0.1},
 		Retention:     Retention{FinishedApps: 10_000, FinishedContainers: 1_000_000, Events: 1_000_000},
 		QueueMappings: []QueueMapping{},
-		Queues:        []Queue{NewQueue("default")},
+		Queues:        []Queue{NewQueue(model.DefaultQueue)},
 		Federation: Federation{
 			SubclusterExpiryMS: 30_000,
 			LoadPolicy: LoadPolicy{

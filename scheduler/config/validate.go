@@ -16,6 +16,7 @@ import (
 // Bounds on the size of the settings.
 const (
 	MaxQueues     = 10_000
+	MaxQueueDepth = 16
 	MaxPartitions = 256
 	// maxNumber and maxFactor keep sums and products of settings far from overflow.
 	maxNumber = 1 << 40
@@ -56,7 +57,7 @@ func validate(s *Settings) []model.FieldError {
 		v.texts("groups."+group, s.Groups[group])
 	}
 	v.tree()
-	for i := 0; i < len(s.QueueMappings) && len(v.found) < maxProblems; i++ {
+	for i := 0; i < len(s.QueueMappings) && !v.full(); i++ {
 		v.mapping(item("queue_mappings", i), &s.QueueMappings[i])
 	}
 	if len(v.found) == 0 && len(s.JSON()) > MaxBytes {

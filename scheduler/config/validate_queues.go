@@ -9,10 +9,9 @@ import (
 )
 
 func (v *validator) tree() {
-	s := v.settings
-	v.acl("root.submit_acl", s.Root.SubmitACL)
-	v.acl("root.admin_acl", s.Root.AdminACL)
-	root := &Queue{Queues: s.Queues, AutoCreate: s.Root.AutoCreate}
+	root := new(v.settings.RootQueue())
+	v.acl("root.submit_acl", root.SubmitACL)
+	v.acl("root.admin_acl", root.AdminACL)
 	v.queues[model.RootQueue] = root
 	if root.Leaf() {
 		v.add("queues", "root needs at least one queue, or root.auto_create")
@@ -38,7 +37,8 @@ func (v *validator) children(field, templateField, path string, parent *Queue) {
 	for i := range parent.Queues {
 		v.queue(item(field, i), path, &parent.Queues[i])
 	}
-	if v.subject = ""; len(v.found) == before {
+	// Only children that are valid bound the work, and a full list no longer shows whether they are.
+	if v.subject = ""; len(v.found) == before && !v.full() {
 		v.siblings(field, path, parent)
 	}
 }
@@ -122,55 +122,4 @@ func (v *validator) group(field, name string) {
 	if _, declared := v.settings.Groups[name]; !declared {
 		v.add(field, "unknown group %s; list its users in the setting groups", quote(name))
 	}
-}
-
-func (v *validator) mapping(field string, m *QueueMapping) {
-	switch {
-	case m.User != "" && m.Group == "" && m.Tag == "":
-		v.text(field+".user", m.User)
-	case m.User == "" && m.Group != "" && m.Tag == "":
-		v.group(field+".group", m.Group)
-	case m.User == "" && m.Group == "" && m.Tag != "":
-		v.text(field+".tag", m.Tag)
-	default:
-		v.add(field, "needs exactly one of user, group and tag")
-	}
-	if reason := v.notATarget(m.Queue); reason != "" {
-		v.add(field+".queue", "%s %s", quote(m.Queue), reason)
-	}
-}
-
-// notATarget says why no app could ever be mapped to a queue, or returns "".
-func (v *validator) notATarget(target string) string {
-	if CheckQueuePath(strings.ReplaceAll(target, "%user", "u")) != nil {
-		return "is not a queue's path or name; the only variable is %user"
-	}
-	fixed, _, variable := strings.Cut(target, "%user")
-	dot := strings.LastIndexByte(fixed, '.')
-	if q := v.queues[target]; q != nil {
-		if q.Leaf() {
-			return ""
-		}
-		return "is a parent queue, which takes no apps"
-	}
-	if dot >= 0 {
-		if parent := v.queues[fixed[:dot]]; parent != nil && (parent.AutoCreate != nil || variable && !parent.Leaf()) {
-			return ""
-		}
-		return "is an unknown queue, and its parent does not create queues; a path starts with root"
-	}
-	switch paths := v.leaves[target]; {
-	case variable && strings.Contains(target, "."):
-		return "is an unknown queue; a path starts with root"
-	case variable || len(paths) == 1:
-		return ""
-	case len(paths) > 1:
-		return "could be " + paths[0] + " or " + paths[1] + "; give the full path"
-	}
-	for _, q := range v.queues {
-		if q.Name == target {
-			return "is a parent queue, which takes no apps"
-		}
-	}
-	return "is an unknown queue"
 }

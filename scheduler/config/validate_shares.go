@@ -11,25 +11,6 @@ import (
 // Percentages may miss 100 by this much, as three of 33.3 do.
 const percentTolerance = 0.5
 
-// The settings by which a share makes its claim.
-const (
-	ClaimWeight     = "weight"
-	ClaimCapacity   = "capacity"
-	ClaimGuaranteed = "guaranteed"
-)
-
-// Claim names the setting by which the share makes its claim.
-func (s Share) Claim() string {
-	switch {
-	case s.Capacity != nil:
-		return ClaimCapacity
-	case s.Guaranteed != nil:
-		return ClaimGuaranteed
-	default:
-		return ClaimWeight
-	}
-}
-
 func (v *validator) shares(field string, own *Share, partitions map[string]Share) {
 	v.share(field, own)
 	for _, name := range slices.Sorted(maps.Keys(partitions)) {
@@ -82,13 +63,6 @@ func (v *validator) siblings(field, path string, parent *Queue) {
 	}
 }
 
-func shareIn(partition string, own Share, partitions map[string]Share) Share {
-	if share, ok := partitions[partition]; ok {
-		return share
-	}
-	return own
-}
-
 func (v *validator) division(field, where string, parent *Queue, partition string) {
 	var claim, first string
 	var weights, percent float64
@@ -107,7 +81,7 @@ func (v *validator) division(field, where string, parent *Queue, partition strin
 	}
 	for i := range parent.Queues {
 		q := &parent.Queues[i]
-		share := shareIn(partition, q.Share, q.Partitions)
+		share := q.ShareIn(partition)
 		if !agrees(q.Name, share) {
 			return
 		}
@@ -119,7 +93,7 @@ func (v *validator) division(field, where string, parent *Queue, partition strin
 		}
 	}
 	template := parent.AutoCreate
-	if template != nil && !agrees("auto_create", shareIn(partition, template.Share, template.Partitions)) {
+	if template != nil && !agrees("auto_create", new(template.Queue("")).ShareIn(partition)) {
 		return
 	}
 	percent = math.Round(percent*1e6) / 1e6
@@ -129,6 +103,6 @@ func (v *validator) division(field, where string, parent *Queue, partition strin
 	case claim == ClaimCapacity && (percent > 100+percentTolerance || percent < 100-percentTolerance && template == nil):
 		v.add(field, "the capacities under %s sum to %v, not 100", where, percent)
 	case claim == ClaimGuaranteed:
-		v.within(field, guaranteed, "what is guaranteed to their parent, "+where, shareIn(partition, parent.Share, parent.Partitions).Guaranteed)
+		v.within(field, guaranteed, "what is guaranteed to their parent, "+where, parent.ShareIn(partition).Guaranteed)
 	}
 }

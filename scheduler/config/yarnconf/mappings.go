@@ -8,8 +8,6 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-const userVariable = "%user"
-
 // mapper adds the rules of one property to the settings.
 type mapper struct {
 	im     *importer
@@ -44,7 +42,7 @@ func (im *importer) mappings() {
 		}
 		switch {
 		case len(parts) == 3 && parts[0] == "u":
-			m.add(rule, config.QueueMapping{User: strings.Replace(parts[1], userVariable, "*", 1), Queue: parts[2]})
+			m.add(rule, config.QueueMapping{User: strings.Replace(parts[1], config.UserVariable, "*", 1), Queue: parts[2]})
 		case len(parts) == 3 && parts[0] == "g":
 			m.add(rule, config.QueueMapping{Group: parts[1], Queue: parts[2]})
 		default:
@@ -58,7 +56,7 @@ func (m *mapper) drop(rule, reason string) {
 }
 
 func (m *mapper) add(rule string, mapping config.QueueMapping) {
-	if strings.Contains(strings.ReplaceAll(mapping.Queue, userVariable, ""), "%") {
+	if strings.Contains(strings.ReplaceAll(mapping.Queue, config.UserVariable, ""), "%") {
 		m.drop(rule, "the only variable in Bobbin's mappings is %user; write a mapping for each group instead")
 		return
 	}
@@ -109,7 +107,7 @@ func (m *mapper) jsonRules() {
 		case rule.Policy == "custom":
 			m.jsonRule(name, rule, strings.ReplaceAll(rule.CustomPlacement, "%default", defaultQueue))
 		case rule.Policy == "user":
-			m.jsonRule(name, rule, strings.TrimPrefix(rule.ParentQueue+"."+userVariable, "."))
+			m.jsonRule(name, rule, strings.TrimPrefix(rule.ParentQueue+"."+config.UserVariable, "."))
 		default:
 			m.drop(name, "Bobbin's mappings have no such policy")
 		}

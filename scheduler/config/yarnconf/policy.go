@@ -118,13 +118,10 @@ func (im *importer) checkTotalApps() {
 			return math.Inf(1)
 		}
 		for _, q := range queues {
-			switch {
-			case !q.Leaf():
+			if q.Leaf() {
+				apps += float64(q.AppLimit())
+			} else {
 				apps += sum(q.Queues, q.AutoCreate)
-			case q.MaxApps != nil:
-				apps += float64(*q.MaxApps)
-			default:
-				apps += config.DefaultMaxApps
 			}
 		}
 		return apps

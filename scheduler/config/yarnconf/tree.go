@@ -166,7 +166,7 @@ func (q *queue) below() (children []config.Queue, template *config.Template) {
 		template = config.NewTemplate()
 		template.Share, template.Partitions = t.convertedShares()
 		template.Policy = t.policy()
-		template.MaxQueues = q.get(t.auto + "max-queues").integer(config.DefaultMaxQueues)
+		template.MaxQueues = q.get(t.auto + "max-queues").integer(1000)
 		if t.auto == newAuto {
 			template.IdleMS = q.im.get(capacityPrefix+newAuto+"queue-expiration-time").milliseconds(300, 1000)
 			if !q.get(newAuto + "queue-auto-removal.enable").or(t.get(newAuto + "queue-auto-removal.enable")).boolean(true) {
