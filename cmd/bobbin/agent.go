@@ -16,16 +16,6 @@ import (
 // agentCallTimeout is how long an agent waits for a silent server before it tries the next.
 const agentCallTimeout = 10 * time.Second
 
-func init() {
-	register(newAgentCommand)
-	register(func() *cobra.Command {
-		return &cobra.Command{
-			Use: keeper.Subcommand, Short: "Look after an agent's containers", Hidden: true, Args: cobra.NoArgs,
-			RunE: func(*cobra.Command, []string) error { return keeper.Main() },
-		}
-	})
-}
-
 func newAgentCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "agent",
@@ -50,6 +40,13 @@ them, so that they run again elsewhere, unless --keep-running is set.`,
 		return remote.advise(runAgent(cmd.Context(), *options, remote.config))
 	}
 	return cmd
+}
+
+func newKeeperCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: keeper.Subcommand, Short: "Look after an agent's containers", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return keeper.Main() },
+	}
 }
 
 // agentFlags declares the flags that describe a node, which serve has too.

@@ -13,8 +13,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newBackupCommand) }
-
 func newBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",

@@ -18,8 +18,6 @@ import (
 	"example.com/bobbin/cmd/internal/units"
 )
 
-func init() { register(newBenchCommand) }
-
 func newBenchCommand() *cobra.Command {
 	cmd := benchPlace()
 	cmd.Use, cmd.Short = "bench", "Measure a server with made-up nodes and apps"

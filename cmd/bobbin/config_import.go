@@ -8,8 +8,6 @@ import (
 	"example.com/bobbin/scheduler/config/files"
 )
 
-func init() { registerConfig(newConfigImportCommand) }
-
 func newConfigImportCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{

@@ -8,8 +8,6 @@ import (
 	"example.com/bobbin/store"
 )
 
-func init() { register(newCopyCommand) }
-
 func newCopyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "copy FILE DATABASE",

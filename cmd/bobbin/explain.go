@@ -11,8 +11,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newExplainCommand) }
-
 func newExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "explain APP",

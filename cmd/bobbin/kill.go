@@ -7,8 +7,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newKillCommand) }
-
 func newKillCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "kill APP...",

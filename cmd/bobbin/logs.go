@@ -13,8 +13,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newLogsCommand) }
-
 // outputStyle holds the flags that shape containers' output.
 type outputStyle struct{ label, raw bool }
 

@@ -1,6 +1,7 @@
 // Command bobbin is the server, the node agent and the command line of a Bobbin cluster.
 //
-// Each subcommand is one file that calls register from its init function.
+// Each subcommand has a file of its name. Its cmd.Context() ends at the first SIGINT or SIGTERM; a
+// second signal ends the process. It is not an API.
 package main
 
 import (
@@ -19,12 +20,6 @@ import (
 
 // version is stamped by the linker: -ldflags "-X main.version=v1.2.3".
 var version = "dev"
-
-var subcommands []func() *cobra.Command
-
-// register adds a subcommand. Its cmd.Context() ends at the first SIGINT or SIGTERM; a second
-// signal ends the process.
-func register(build func() *cobra.Command) { subcommands = append(subcommands, build) }
 
 // exitStatus is the error of a subcommand that has already said what went wrong.
 type exitStatus int
@@ -45,9 +40,13 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	for _, build := range subcommands {
-		root.AddCommand(build())
-	}
+	root.AddCommand(
+		newServeCommand(), newAgentCommand(), newKeeperCommand(),
+		newRunCommand(), newAppsCommand(), newExplainCommand(), newLogsCommand(), newKillCommand(),
+		newStatusCommand(), newNodesCommand(), newQueuesCommand(), newWeightsCommand(), newUsageCommand(),
+		newConfigCommand(), newTokenCommand(), newBackupCommand(), newCopyCommand(),
+		newSimCommand(), newBenchCommand(), newVersionCommand(),
+	)
 	describeEnvironment(root)
 	return root
 }

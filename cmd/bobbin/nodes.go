@@ -13,8 +13,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newNodesCommand) }
-
 var nodeStates = []string{openapi.NodeRunning, openapi.NodeUnhealthy, openapi.NodeDraining, openapi.NodeDrained, openapi.NodeLost}
 
 func newNodesCommand() *cobra.Command {

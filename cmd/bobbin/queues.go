@@ -14,8 +14,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newQueuesCommand) }
-
 func newQueuesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "queues",

@@ -27,7 +27,7 @@ func TestTheREADMEWalkThrough(t *testing.T) {
 		t.Fatalf("found only %d blocks", len(blocks))
 	}
 	dir := t.TempDir()
-	writeServeFile(t, dir, "shell", nil)
+	writeFile(t, dir, "shell", nil)
 	for _, block := range blocks {
 		server := servertest.StartProcess(t, dir)
 		api := server.URL + "/api/v1"

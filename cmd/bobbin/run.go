@@ -12,8 +12,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newRunCommand) }
-
 func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARGUMENT...]",

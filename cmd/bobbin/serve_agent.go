@@ -1,73 +1,64 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"time"
+	"net"
 
 	"github.com/spf13/pflag"
 
-	"example.com/bobbin/cmd/internal/units"
+	"example.com/bobbin/cmd/internal/agent"
 	"example.com/bobbin/openapi/client"
 	"example.com/bobbin/server"
 )
 
-// serveAgent makes the server's machine a node too.
-func serveAgent(flags *pflag.FlagSet) servePart {
-	enabled := flags.Bool("agent", false, "also make this machine a node")
-	nodeFlags := pflag.NewFlagSet("agent", pflag.ContinueOnError)
-	options := agentFlags(nodeFlags)
-	nodeFlags.StringVar(&options.CAFile, "ca-file", "", "a PEM `file` of the certificates that containers should trust in this server")
-	nodeFlags.VisitAll(func(flag *pflag.Flag) { flag.Usage = "with --agent, " + flag.Usage })
-	flags.AddFlagSet(nodeFlags)
-	return servePart{
-		configure: func(chosen *server.Options) (err error) {
-			nodeFlags.VisitAll(func(flag *pflag.Flag) {
-				if flag.Changed && !*enabled {
-					err = fmt.Errorf("--%s describes this machine as a node, and needs --agent", flag.Name)
-				}
-			})
-			if err != nil || !*enabled {
-				return err
-			}
-			// A certificate seldom names the loopback address, which is what chosen.URL may hold.
-			options.ServerURL = cmp.Or(flags.Lookup("advertise").Value.String(), chosen.URL)
-			if _, err := client.New(client.Config{Server: options.ServerURL, CAFile: options.CAFile}); err != nil {
-				return fmt.Errorf("--advertise or --ca-file: %w", err)
-			}
-			return nil
-		},
-		run: func(ctx context.Context, running *server.Server) error {
-			if !*enabled {
-				return nil
-			}
-			url, local, token := running.LocalNode()
-			options.Log = slog.Default()
-			return runAgent(ctx, *options, client.Config{Server: url, Token: token, Transport: local.Transport})
-		},
-	}
+// localNode is the agent of `serve --agent`.
+type localNode struct {
+	enabled bool
+	flags   *pflag.FlagSet
+	options *agent.Options
 }
 
-// serveOutput sets where the server keeps the output of containers.
-func serveOutput(flags *pflag.FlagSet) servePart {
-	chosen := server.OutputOptions{MaxMB: server.DefaultOutputMB, MaxAge: server.DefaultOutputAge}
-	flags.StringVar(&chosen.Dir, "output-dir", "", "`directory` for the output of containers (default: the database's name plus .output)")
-	flags.Var((*units.Size)(&chosen.MaxMB), "output-limit", "how much output to keep in all; the oldest goes first")
-	flags.Var((*units.Duration)(&chosen.MaxAge), "output-keep", "how long to keep a container's output after it last wrote")
-	return servePart{configure: func(options *server.Options) error {
-		if chosen.MaxMB < 1 || chosen.MaxAge < time.Millisecond {
-			return errors.New("--output-limit and --output-keep must be above 0")
-		}
-		if chosen.Dir != "" {
-			if err := os.MkdirAll(chosen.Dir, 0o700); err != nil {
-				return fmt.Errorf("--output-dir: %w", err)
+func (n *localNode) add(flags *pflag.FlagSet) {
+	flags.BoolVar(&n.enabled, "agent", false, "also make this machine a node")
+	n.flags = pflag.NewFlagSet("agent", pflag.ContinueOnError)
+	n.options = agentFlags(n.flags)
+	n.flags.StringVar(&n.options.CAFile, "ca-file", "", "a PEM `file` of the certificates that containers should trust in this server")
+	n.flags.VisitAll(func(flag *pflag.Flag) { flag.Usage = "with --agent, " + flag.Usage })
+	flags.AddFlagSet(n.flags)
+}
+
+// configure checks the flags, and sets where containers reach the server.
+func (n *localNode) configure(serverURL string, log *slog.Logger) (err error) {
+	if !n.enabled {
+		n.flags.VisitAll(func(flag *pflag.Flag) {
+			if flag.Changed {
+				err = fmt.Errorf("--%s describes this machine as a node, and needs --agent", flag.Name)
 			}
-		}
-		options.Output = chosen
-		return nil
-	}}
+		})
+		return err
+	}
+	n.options.ServerURL, n.options.Log = serverURL, log
+	if _, err := client.New(client.Config{Server: serverURL, CAFile: n.options.CAFile}); err != nil {
+		return fmt.Errorf("--advertise or --ca-file: %w", err)
+	}
+	return nil
+}
+
+// runBeside serves and is a node, until ctx ends or either fails. The agent ends first, since it
+// calls the server as it leaves.
+func (n *localNode) runBeside(ctx context.Context, running *server.Server, listener net.Listener) error {
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stopAgent := context.WithCancel(ctx)
+	served := make(chan error, 1)
+	go func() {
+		served <- running.Serve(serving, listener)
+		stopAgent()
+	}()
+	url, local, token := running.LocalNode()
+	err := runAgent(ctx, *n.options, client.Config{Server: url, Token: token, Transport: local.Transport})
+	stopServing()
+	return errors.Join(err, <-served)
 }

@@ -13,11 +13,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
+
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/server/servertest"
 )
 
-func writeServeFile(t *testing.T, dir, name string, content []byte) {
+func writeFile(t *testing.T, dir, name string, content []byte) {
 	t.Helper()
 	if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
 		t.Fatal(err)
@@ -26,7 +28,7 @@ func writeServeFile(t *testing.T, dir, name string, content []byte) {
 
 func TestServeNamesTheCauseOfABadStart(t *testing.T) {
 	dir := t.TempDir()
-	writeServeFile(t, dir, "typo.yaml", []byte("heartbeat:\n  intervl_ms: 5\n"))
+	writeFile(t, dir, "typo.yaml", []byte("heartbeat:\n  intervl_ms: 5\n"))
 	busy := httptest.NewServer(nil)
 	defer busy.Close()
 	for _, c := range []struct{ args, env, cause string }{
@@ -38,6 +40,11 @@ func TestServeNamesTheCauseOfABadStart(t *testing.T) {
 		{"--tls-cert typo.yaml", "", "--tls-key"},
 		{"--tls-cert typo.yaml --tls-key typo.yaml", "", "PEM"},
 		{"--log-level loud", "", "debug, info"},
+		{"--client-timeout 30", "", "with its unit"},
+		{"--agent --advertise head:8088", "", "--advertise needs a URL"},
+		{"--advertise http://localhost:8088", "", "--advertise needs --join"},
+		{"--rack /r1", "", "needs --agent"},
+		{"--output-limit 0", "", "above 0"},
 		{"--db nowhere/bobbin.db", "", "nowhere"},
 		{"", "BOBBIN_AUTH=perhaps", "BOBBIN_AUTH"},
 		{"", "BOBBIN_CONFIG=typo.yaml", "intervl_ms"},
@@ -86,7 +93,9 @@ func TestServeWritesTheFirstAdminTokenOnce(t *testing.T) {
 
 func TestListeningBeyondLoopbackTurnsTokensOn(t *testing.T) {
 	for host, want := range map[string]bool{"127.0.0.1": false, "::1": false, "0.0.0.0": true, "::": true, "192.0.2.7": true} {
-		flags := serveFlags{listen: net.JoinHostPort(host, "8088"), logging: logFlags{"error", "text"}}
+		var flags serveFlags
+		flags.add(new(pflag.FlagSet))
+		flags.listen, flags.logging.level = net.JoinHostPort(host, "8088"), "error"
 		options, err := flags.optionsFor(&net.TCPAddr{IP: net.ParseIP(host), Port: 8088})
 		if err != nil || options.Auth != want {
 			t.Errorf("%s: tokens are required: %v, want %v (%v)", host, options.Auth, want, err)
@@ -102,8 +111,8 @@ func TestServeWithTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	writeServeFile(t, dir, "cert.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
-	writeServeFile(t, dir, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	writeFile(t, dir, "cert.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	writeFile(t, dir, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 	server := servertest.StartProcess(t, dir, "--tls-cert", "cert.pem", "--tls-key", "key.pem")
 	server.HTTP = lender.Client()
 	reply := server.Open(http.MethodPost, "/api/v1/apps", `{"name": "a"}`)

@@ -23,8 +23,6 @@ import (
 	"example.com/bobbin/scheduler/sim"
 )
 
-func init() { register(newSimCommand) }
-
 type simOptions struct {
 	trace.Options
 	scenario sim.Scenario

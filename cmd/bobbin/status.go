@@ -13,8 +13,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newStatusCommand) }
-
 const (
 	barWidth = 20
 	noNodes  = "There are no nodes yet. Add one with: bobbin agent --server URL"

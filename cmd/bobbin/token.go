@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,9 +13,8 @@ import (
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/openapi/client"
 	"example.com/bobbin/server"
+	"example.com/bobbin/store"
 )
-
-func init() { register(newTokenCommand) }
 
 func newTokenCommand() *cobra.Command {
 	cmd := parentCommand("token", "Create, list and revoke access tokens")
@@ -59,8 +57,8 @@ func usesTokens(cmd *cobra.Command, r *remote, creates bool, action func(tokenSt
 		case typedRemote(cmd):
 			return errors.New("--db works without a server, so it cannot go with --server, --token or --ca-file")
 		case *db == "":
-			return errors.New("--db needs a file or a postgres:// URL")
-		case !creates && !strings.Contains(*db, "://"):
+			return errNoDatabase
+		case !creates && !store.IsPostgres(*db):
 			if _, err := os.Stat(*db); err != nil {
 				return fmt.Errorf("--db: %w", err)
 			}

@@ -14,8 +14,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newUsageCommand) }
-
 func newUsageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "usage",

@@ -9,8 +9,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newVersionCommand) }
-
 type versions struct {
 	Version       string `json:"version"`
 	Go            string `json:"go"`

@@ -11,8 +11,6 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
-func init() { register(newWeightsCommand) }
-
 func newWeightsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "weights",
