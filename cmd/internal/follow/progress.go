@@ -3,8 +3,6 @@ package follow
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"example.com/bobbin/cmd/internal/console"
@@ -93,32 +91,4 @@ func statusLine(counts openapi.ContainerCounts, elapsed time.Duration) string {
 	done := counts.Succeeded + counts.Failed
 	bar := table.Bar(float64(done)/float64(total), barWidth)
 	return fmt.Sprintf("%s %s  %s", bar, Counts(counts), units.FormatDuration(elapsed.Truncate(time.Second)))
-}
-
-// Counts words an app's containers: "3 succeeded, 2 active, 5 pending".
-func Counts(counts openapi.ContainerCounts) string {
-	parts := []string{
-		fmt.Sprint(counts.Succeeded, " succeeded"), fmt.Sprint(counts.Failed, " failed"),
-		fmt.Sprint(counts.Active, " active"), fmt.Sprint(counts.Pending, " pending"),
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part[0] == '0' }), ", ")
-}
-
-// Outcome words how a container ended: "failed (exit code 3)", "lost (node_lost)".
-func Outcome(c *openapi.Container) string {
-	var causes []string
-	if c.Reason != "" && c.Reason != "exited" && c.Reason != c.State {
-		causes = append(causes, c.Reason)
-	}
-	if c.ExitCode != nil && *c.ExitCode != 0 {
-		causes = append(causes, fmt.Sprint("exit code ", *c.ExitCode))
-	}
-	outcome := c.State
-	if len(causes) > 0 {
-		outcome += " (" + strings.Join(causes, ", ") + ")"
-	}
-	if c.Diagnostics != "" {
-		outcome += ": " + c.Diagnostics
-	}
-	return outcome
 }

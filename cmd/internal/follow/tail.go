@@ -2,7 +2,6 @@ package follow
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -29,18 +28,6 @@ type tail struct {
 	mu    sync.Mutex
 	size  int64
 	ended bool
-}
-
-// Label names a container by its place in its app: "3", "map.3", "3#2" for a second attempt.
-func Label(c *openapi.Container) string {
-	label := fmt.Sprint(c.Index)
-	if c.RequestID != "r0" {
-		label = c.RequestID + "." + label
-	}
-	if c.Attempt > 1 {
-		label += fmt.Sprint("#", c.Attempt)
-	}
-	return label
 }
 
 // tails returns one for each stream of c that is wanted.

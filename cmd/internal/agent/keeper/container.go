@@ -89,11 +89,3 @@ func (c *container) close() {
 	c.note(Record{Exit: &c.exit})
 	_ = c.record.Close()
 }
-
-// AddDiagnostics appends a remark.
-func (e *Exit) AddDiagnostics(remark string) {
-	if e.Diagnostics != "" {
-		e.Diagnostics += "; "
-	}
-	e.Diagnostics += remark
-}

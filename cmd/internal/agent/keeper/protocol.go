@@ -84,3 +84,11 @@ type order struct {
 func LaunchFailure(id string, cause error) Exit {
 	return Exit{ID: id, Code: 127, Reason: ReasonLaunchFailed, Diagnostics: cause.Error()}
 }
+
+// AddDiagnostics appends a remark.
+func (e *Exit) AddDiagnostics(remark string) {
+	if e.Diagnostics != "" {
+		e.Diagnostics += "; "
+	}
+	e.Diagnostics += remark
+}

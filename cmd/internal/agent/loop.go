@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"example.com/bobbin/cmd/internal/agent/keeper"
+)
+
+// Run is the node until ctx ends, or until the server refuses it for good. It then stops the
+// containers, unless KeepRunning is set, and tells the server if it can.
+func (a *Agent) Run(ctx context.Context) error {
+	defer a.lock.Close()
+	var cancel context.CancelFunc
+	a.background, cancel = context.WithCancel(context.WithoutCancel(ctx))
+	defer a.workers.Wait()
+	defer cancel()
+	if err := a.startKeeper(); err != nil {
+		return err
+	}
+	defer a.dismissKeeper()
+	if err := a.home.DropSpares(); err != nil {
+		a.Log.Warn("cannot clear the spare records", "error", err)
+	}
+	if err := a.adoptRecorded(); err != nil {
+		return err
+	}
+	a.workers.Go(func() { a.janitor.run(a.background) })
+	return a.loop(ctx.Done())
+}
+
+func (a *Agent) startKeeper() error {
+	link, err := keeper.Start(keeper.Settings{Home: a.home, Cgroups: a.cgroups}, a.lock)
+	if err == nil {
+		a.keeper = link
+	}
+	return err
+}
+
+// dismissKeeper waits for a keeper that has nothing left to do, so that no process outlives the agent.
+func (a *Agent) dismissKeeper() {
+	ended := a.keeper.Close()
+	for _, t := range a.tasks {
+		if t.custody == ownKeeper && t.exit == nil {
+			return
+		}
+	}
+	select {
+	case <-ended:
+	case <-time.After(time.Second):
+	}
+}
+
+func (a *Agent) loop(done <-chan struct{}) error {
+	var giveUp, keeperDue <-chan time.Time
+	news := a.keeper.News
+	callDue := time.NewTimer(time.Hour)
+	for !a.hasLeft() {
+		if at := a.call(); at.IsZero() {
+			callDue.Stop()
+		} else {
+			callDue.Reset(time.Until(at))
+		}
+		select {
+		case <-callDue.C:
+		case answer := <-a.exchange.answers:
+			a.receive(answer)
+		case result := <-a.uploads:
+			a.uploaded(result)
+		case <-a.followDue:
+			a.follow()
+		case next, alive := <-news:
+			a.hear(next)
+			if !alive {
+				a.Log.Error("the keeper has ended, so its containers are lost", "log", filepath.Join(string(a.home), "keeper.log"))
+				// The pause keeps a keeper that cannot start from taking a core.
+				news, keeperDue = nil, time.After(followInterval)
+			}
+		case <-keeperDue:
+			if err := a.replaceKeeper(); err != nil {
+				a.Log.Error("cannot start a keeper", "error", err)
+				keeperDue = time.After(time.Second)
+			} else {
+				news = a.keeper.News
+			}
+		case <-done:
+			a.leave()
+		case <-giveUp:
+			a.Log.Warn("leaving with containers unreported; the next start reports them", "containers", len(a.tasks))
+			return a.exchange.refusal
+		}
+		if a.leaving && giveUp == nil {
+			done, giveUp = nil, time.After(leaveTimeout)
+		}
+	}
+	return a.exchange.refusal
+}
+
+// leave starts the shutdown. From here on the node reports itself unhealthy, so it gets no work.
+func (a *Agent) leave() {
+	if a.leaving {
+		return
+	}
+	a.leaving = true
+	a.exchange.retryAt = time.Time{}
+	a.exchange.reportBy(time.Now())
+	if a.KeepRunning || len(a.tasks) == 0 {
+		return
+	}
+	a.Log.Info("stopping the containers", "containers", len(a.tasks))
+	for _, t := range a.tasks {
+		a.stop(t, keeper.Stop{ID: t.id, Grace: keeper.ShutdownGrace, Abandon: true})
+	}
+}
+
+// hasLeft reports whether a shutdown has nothing more to wait for.
+func (a *Agent) hasLeft() bool {
+	if !a.leaving {
+		return false
+	}
+	unheard := a.exchange.incarnation == nil || a.exchange.failures > 0 || a.exchange.refusal != nil
+	if !a.KeepRunning {
+		for _, t := range a.tasks {
+			if t.exit == nil || !unheard {
+				return false
+			}
+		}
+	}
+	return unheard || a.exchange.saidFarewell
+}
