@@ -2,15 +2,12 @@ package scheduler
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/bobbin/scheduler/config"
 	"example.com/bobbin/scheduler/model"
 )
-
-var queueName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,252}$`)
 
 // mappedQueue returns the name of the queue that an app goes to.
 func (s *Scheduler) mappedQueue(spec *model.AppSpec) string {
@@ -99,8 +96,8 @@ func (s *Scheduler) draftQueue(name string) (*queue, error) {
 		return nil, model.InvalidField("queue", "there is no queue %q", name)
 	}
 	settings := parent.fromTemplate(path)
-	if !queueName.MatchString(settings.Name) {
-		return nil, model.InvalidField("queue", "%q cannot be a queue's name: use 1 to 253 letters, digits, _ and -, starting with a letter or digit", settings.Name)
+	if err := config.CheckQueueName(settings.Name); err != nil {
+		return nil, model.InvalidField("queue", "a queue's name %v", err)
 	}
 	if limit := parent.AutoCreate.MaxQueues; limit != config.NoLimit && parent.madeOnDemand >= limit {
 		return nil, model.Errorf(model.Conflict, "queue_full", "%s has already made its max_queues of %d on demand", parent.path, limit)

@@ -45,6 +45,9 @@ func (s *Scheduler) newRequestRecord(a *app, e *edit) model.Request {
 
 // checkAsks checks asks, and the master of a new app, as a whole. It changes nothing.
 func (s *Scheduler) checkAsks(a *app, master *model.RequestSpec, asks []model.Ask) ([]edit, error) {
+	if err := model.CheckRequestIDs(asks); err != nil {
+		return nil, err
+	}
 	edits := make([]edit, 0, len(asks)+1)
 	if master != nil {
 		spec, refusal := s.sized(*master)
@@ -54,16 +57,11 @@ func (s *Scheduler) checkAsks(a *app, master *model.RequestSpec, asks []model.As
 		spec.ID = model.MasterRequestID
 		edits = append(edits, edit{spec: spec, count: 1})
 	}
-	seen := make(map[string]struct{}, len(asks))
 	for i := range asks {
 		e, refusal := s.checkAsk(a, &asks[i])
-		if _, repeated := seen[asks[i].ID]; repeated {
-			refusal = model.InvalidField("id", "%q is given twice", asks[i].ID)
-		}
 		if refusal != nil {
 			return nil, within(fmt.Sprintf("requests[%d]", i), refusal)
 		}
-		seen[asks[i].ID] = struct{}{}
 		edits = append(edits, e)
 	}
 	return edits, s.checkTotals(a, edits)
@@ -78,9 +76,6 @@ func within(object string, refusal *model.Error) error {
 }
 
 func (s *Scheduler) checkAsk(a *app, ask *model.Ask) (edit, *model.Error) {
-	if ask.ID == model.MasterRequestID {
-		return edit{}, model.InvalidField("id", "%q is kept for the app's master", ask.ID)
-	}
 	r := a.byID[ask.ID]
 	if r == nil {
 		spec, refusal := s.sized(ask.RequestSpec)

@@ -18,9 +18,6 @@ func (s *Scheduler) appsByKey() []*app {
 
 // CheckSettings refuses valid settings that would take away a queue or a resource that is in use.
 func (s *Scheduler) CheckSettings(settings config.Settings) error {
-	if _, err := heartbeat.ParseMetric(settings.Heartbeat.Metric); err != nil {
-		return model.InvalidField("heartbeat.metric", "%v", err)
-	}
 	tree, names := newQueueTree(&settings), resource.NewNames(settings.Resources)
 	dropped := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return slices.Contains(names, name) })
 	usesDropped := func(amounts resource.Map, user, id string) error {
@@ -170,7 +167,7 @@ func (n *node) sumContainers() (allocated, masters, leaving resource.Vector) {
 
 func (s *Scheduler) setMetrics() {
 	settings := &s.settings.Heartbeat
-	metric, _ := heartbeat.ParseMetric(settings.Metric) // CheckSettings has seen it.
+	metric, _ := heartbeat.ParseMetric(settings.Metric) // The settings are valid.
 	s.loads.metrics = [loadKinds]heartbeat.Metric{cpuLoad: heartbeat.CPU{}, memoryLoad: heartbeat.Memory{}, scalingLoad: metric}
 	shortest, longest := settings.Bounds()
 	s.loads.rule = heartbeat.Rule{

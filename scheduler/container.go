@@ -38,7 +38,7 @@ func deadlineBefore(a, b *container) bool {
 
 func (c *container) view() model.ContainerView {
 	r := c.request
-	return model.ContainerView{Container: c.Container, Spec: r.Spec, AppID: r.app.ID, User: r.app.User, Count: cmp.Or(r.Spec.TotalCount, r.Count)}
+	return model.ContainerView{Container: c.Container, Spec: r.Spec, AppID: r.app.ID, User: r.app.User, Count: r.WholeCount()}
 }
 
 func (c *container) become(state model.ContainerState) {

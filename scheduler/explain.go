@@ -18,6 +18,9 @@ func (s *Scheduler) Explain(now model.Time, appID string) (model.Explanation, er
 	if err != nil {
 		return model.Explanation{}, err
 	}
+	if a.State.Ended() {
+		return a.ExplainEnded(), nil
+	}
 	waiting := slices.DeleteFunc(slices.Clone(a.requests), func(r *request) bool { return r.pending == 0 })
 	slices.SortStableFunc(waiting, func(x, y *request) int {
 		if x.master || !y.master && requestBefore(x, y) {
@@ -35,7 +38,7 @@ func (s *Scheduler) Explain(now model.Time, appID string) (model.Explanation, er
 	if len(waiting) == 0 && len(a.WaitingFor) > 0 {
 		explanation.Reasons = append(explanation.Reasons, model.Reason{Code: "waiting_for_apps", Detail: describeDependencies(a)})
 	}
-	explanation.Summary = summarize(a, containers, len(waiting), explanation.Reasons)
+	explanation.Summary = summarize(containers, len(waiting), explanation.Reasons)
 	return explanation, nil
 }
 
@@ -43,11 +46,9 @@ func describeDependencies(a *app) string {
 	return fmt.Sprintf("the app waits for %s to succeed: %s", count(len(a.WaitingFor), "app"), someOf(a.WaitingFor))
 }
 
-func summarize(a *app, containers int64, requests int, reasons []model.Reason) string {
+func summarize(containers int64, requests int, reasons []model.Reason) string {
 	var summary string
 	switch {
-	case a.State.Ended():
-		return fmt.Sprintf("the app has ended as %s", a.State)
 	case containers == 0 && len(reasons) == 0:
 		return "nothing is pending"
 	case containers == 0:

@@ -3,9 +3,9 @@
 // goroutine and takes no lock, and imports only the packages below it. It is not an API.
 //
 // A command either refuses with a *model.Error and changes nothing, or applies whole. The shape of
-// the input (id syntax, lengths, ranges, a size that is not all zero) is the caller's to check; the
-// core checks whatever depends on the settings or the state. A retired app and an ended container
-// are unknown here: the store has them.
+// the input (id syntax, lengths, ranges) is the caller's to check; the core checks whatever depends
+// on the settings or the state. A retired app and an ended container are unknown here: the store
+// has them.
 package scheduler
 
 import (

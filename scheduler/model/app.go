@@ -1,6 +1,11 @@
 package model
 
-import "example.com/bobbin/scheduler/resource"
+import (
+	"cmp"
+	"fmt"
+
+	"example.com/bobbin/scheduler/resource"
+)
 
 // AppState is how far an app has come.
 type AppState string
@@ -63,6 +68,11 @@ func (a *App) RefuseIfEnded() error {
 	return Errorf(Conflict, "app_ended", "app %s has already ended as %s", a.ID, a.State)
 }
 
+// ExplainEnded is the explanation of an app that has ended.
+func (a *App) ExplainEnded() Explanation {
+	return Explanation{Summary: "the app has ended as " + string(a.State)}
+}
+
 // Caller is who sends a command, for the queues' access lists.
 type Caller struct {
 	User string
@@ -117,6 +127,22 @@ type Ask struct {
 	Given []string
 }
 
+// CheckRequestIDs refuses the asks of one call if they repeat an id or take the master's.
+func CheckRequestIDs(asks []Ask) error {
+	seen := make(map[string]bool, len(asks))
+	for i := range asks {
+		switch id := asks[i].ID; {
+		case id == MasterRequestID:
+			return InvalidField(fmt.Sprintf("requests[%d].id", i), "%q is kept for the app's master", id)
+		case seen[id]:
+			return InvalidField(fmt.Sprintf("requests[%d].id", i), "%q is given twice", id)
+		default:
+			seen[id] = true
+		}
+	}
+	return nil
+}
+
 // Retry is an index, counted from 0, that needs another container.
 type Retry struct {
 	Index    int64
@@ -147,3 +173,6 @@ type Request struct {
 	// BusyMS is the time for which its ended containers held their room, summed.
 	BusyMS int64
 }
+
+// WholeCount is the count that the request's containers are told: that of all its parts.
+func (r *Request) WholeCount() int64 { return cmp.Or(r.Spec.TotalCount, r.Count) }

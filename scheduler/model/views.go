@@ -103,7 +103,7 @@ type ContainerView struct {
 	Spec  *RequestSpec
 	AppID string
 	User  string
-	// Count is the request's TotalCount or, without one, its Count.
+	// Count is the request's WholeCount.
 	Count int64
 	// Peers holds a gang's addresses by index (a node's id where it gave none). Only Orders fill it.
 	Peers []string

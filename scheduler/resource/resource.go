@@ -52,22 +52,12 @@ func NewNames(declared []string) Names {
 	return append(Names{MemoryName, VcoresName}, declared...)
 }
 
-// UnknownError names a resource that the settings do not declare.
-type UnknownError struct {
-	Name  string
-	Known Names
-}
-
-func (e *UnknownError) Error() string {
-	return fmt.Sprintf("unknown resource %q; the known ones are %s", e.Name, strings.Join(e.Known, ", "))
-}
-
-// Check returns an *UnknownError for the first name of m, alphabetically, that is not known.
+// Check returns an error for the first name of m, alphabetically, that is not known.
 func (n Names) Check(m Map) error {
 	for name := range m {
 		if !slices.Contains(n, name) {
 			unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool { return slices.Contains(n, name) })
-			return &UnknownError{Name: unknown[0], Known: n}
+			return fmt.Errorf("unknown resource %q; the known ones are %s", unknown[0], strings.Join(n, ", "))
 		}
 	}
 	return nil
