@@ -46,14 +46,12 @@ func binWidth(end int64) int64 {
 	return width
 }
 
-// means returns the mean level in each bin up to the time end, and the area under the whole. The
-// level must not have changed after end.
-func (g *gauge) means(end int64) (levels []float64, area float64) {
+// means returns the mean level in each bin up to the time end. The level must not have changed after end.
+func (g *gauge) means(end int64) []float64 {
 	g.advance(end)
-	levels = make([]float64, (end+g.binMS-1)/g.binMS)
+	levels := make([]float64, (end+g.binMS-1)/g.binMS)
 	for bin := range min(len(levels), len(g.areas)) {
-		area += g.areas[bin]
 		levels[bin] = g.areas[bin] / float64(min(g.binMS, end-int64(bin)*g.binMS))
 	}
-	return levels, area
+	return levels
 }

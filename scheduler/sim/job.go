@@ -154,7 +154,7 @@ func (r *replay) abandonTheRest() error {
 	for _, c := range r.clusters {
 		for _, j := range c.jobsInOrder() {
 			why := ""
-			if len(r.tally.NeverFit.Examples) < maxExamples {
+			if r.tally.NeverFit.Count == 0 {
 				explanation, err := c.core.Explain(r.clock(), j.appID)
 				if err != nil {
 					return fmt.Errorf("explaining job %q: %w", j.Name, err)

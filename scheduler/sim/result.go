@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"math"
 	"slices"
 
 	"example.com/bobbin/scheduler/resource"
@@ -41,22 +40,20 @@ type Result struct {
 type Summary struct {
 	Jobs int
 	// WaitsS holds each job's wait, sorted.
-	WaitsS    []float64
-	MeanWaitS float64
+	WaitsS                        []float64
+	MeanWaitS, P95WaitS, MaxWaitS float64
 	// MeanBoundedSlowdown is the mean of max(1, (wait + run) ÷ max(run, 10 s)).
 	MeanBoundedSlowdown float64
-	// Utilization is the mean share that running containers held over the makespan.
+	// Utilization is the mean share that running containers held over the makespan. The master of a
+	// job that can never go on does not count.
 	Utilization float64
 }
 
-// Setbacks counts jobs that did not run, and gives the reasons of the first few.
+// Setbacks counts jobs that did not run, and gives the name and the reason of the first.
 type Setbacks struct {
-	Count    int
-	Examples []Setback
+	Count      int
+	First, Why string
 }
-
-// Setback is why one job did not run.
-type Setback struct{ Job, Why string }
 
 // QueueResult is one leaf queue's part. The timelines hold the mean of each bin.
 type QueueResult struct {
@@ -81,33 +78,10 @@ func (r *Result) NodeLocalFraction() float64 {
 	return ratio(float64(r.NodeLocal), float64(r.Preferring))
 }
 
-// Quantile returns the least of the sorted values that a fraction of them do not exceed, or 0 for none.
-func Quantile(sorted []float64, fraction float64) float64 {
-	if len(sorted) == 0 {
-		return 0
-	}
-	return sorted[max(int(math.Ceil(fraction*float64(len(sorted))))-1, 0)]
-}
-
-// Mean returns the mean, or 0 for no values.
-func Mean(values []float64) float64 {
-	sum := 0.0
-	for _, value := range values {
-		sum += value
-	}
-	return ratio(sum, float64(len(values)))
-}
-
-func ratio(part, whole float64) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return part / whole
-}
-
 func summarize(waitsS, slowdowns []float64, utilization float64) Summary {
 	slices.Sort(waitsS)
 	return Summary{
-		Jobs: len(waitsS), WaitsS: waitsS, MeanWaitS: Mean(waitsS), MeanBoundedSlowdown: Mean(slowdowns), Utilization: utilization,
+		Jobs: len(waitsS), WaitsS: waitsS, MeanWaitS: Mean(waitsS), P95WaitS: Percentile(waitsS, 95), MaxWaitS: Percentile(waitsS, 100),
+		MeanBoundedSlowdown: Mean(slowdowns), Utilization: utilization,
 	}
 }

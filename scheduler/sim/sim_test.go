@@ -130,9 +130,46 @@ func TestJobsThatCannotRunAreCounted(t *testing.T) {
 		if r.Jobs != 1 || r.NeverFit.Count != 5 || r.Rejected.Count != 1 || r.MissingQueues["absent"] != 1 {
 			t.Fatalf("%q: got %+v", mode, r)
 		}
-		if why := r.NeverFit.Examples; !strings.Contains(why[0].Why, "large enough") || !strings.Contains(why[1].Why, "gang of 5") || why[2].Why == "" {
-			t.Errorf("%q: reasons %v", mode, why)
+		for place, why := range []string{"large enough", "gang of 5", ""} {
+			r, _ := play(t, Scenario{Settings: settings(t, queues+mode), Nodes: nodesOf(2, 4), Jobs: jobs[place:4]}, false)
+			if got := r.NeverFit; got.First != jobs[place].Name || got.Why == "" || !strings.Contains(got.Why, why) {
+				t.Errorf("%q: got %+v, want %q", mode, got, why)
+			}
 		}
+	}
+}
+
+func TestAStuckMasterIsNoUtilization(t *testing.T) {
+	stuck := jobAt("stuck", 0, task(1, 4, 1000))
+	stuck.Master = &Master{Resources: cores(3)}
+	r, _ := play(t, Scenario{
+		Settings: settings(t, global), Nodes: nodesOf(1, 4),
+		Jobs: []Job{stuck, jobAt("short", 0, task(1, 1, 1000)), jobAt("late and huge", 3_600_000, task(1, 9, 1000))},
+	}, true)
+	near(t, "makespan", r.MakespanS, 1)
+	near(t, "utilization", r.Utilization, 0.25)
+}
+
+func TestPercentilesAreByNearestRank(t *testing.T) {
+	values := make([]int64, 100)
+	for i := range values {
+		values[i] = int64(i + 1)
+	}
+	for percent := range 101 {
+		if got := Percentile(values, percent); got != int64(max(percent, 1)) {
+			t.Errorf("percentile %d of 1 to 100 is %d", percent, got)
+		}
+	}
+	if got := Percentile(values[:3], 50); got != 2 {
+		t.Errorf("the median of 1, 2 and 3 is %d", got)
+	}
+}
+
+func TestANodeListedTwiceIsRefused(t *testing.T) {
+	nodes := append(nodesOf(1, 1), nodesOf(1, 1)...)
+	jobs := Generate([]Class{{Jobs: 1, Containers: Span{1, 1}, Resources: cores(1), RunMS: Span{1, 1}, Replicas: 2}}, nodes, 1)
+	if _, err := Run(&Scenario{Settings: config.Default(), Nodes: nodes, Jobs: jobs}); err == nil || !strings.Contains(err.Error(), "listed twice") {
+		t.Errorf("got %v", err)
 	}
 }
 

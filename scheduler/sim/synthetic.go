@@ -84,9 +84,9 @@ func (c *Class) drawTasks(nodes []Node, random *rand.Rand) []Task {
 
 func drawNodes(nodes []Node, count int, random *rand.Rand) []string {
 	ids := make([]string, 0, min(count, len(nodes)))
-	for len(ids) < cap(ids) {
-		if id := nodes[random.IntN(len(nodes))].ID; !slices.Contains(ids, id) {
-			ids = append(ids, id)
+	for drawn := map[int]bool{}; len(ids) < cap(ids); {
+		if place := random.IntN(len(nodes)); !drawn[place] {
+			drawn[place], ids = true, append(ids, nodes[place].ID)
 		}
 	}
 	return ids

@@ -8,11 +8,8 @@ import (
 	"example.com/bobbin/scheduler/resource"
 )
 
-const (
-	maxExamples = 3
-	// slowdownBoundMS keeps very short jobs from dominating the mean slowdown.
-	slowdownBoundMS = 10_000
-)
+// slowdownBoundMS keeps very short jobs from dominating the mean slowdown.
+const slowdownBoundMS = 10_000
 
 // tally gathers a Result as the replay goes.
 type tally struct {
@@ -27,6 +24,8 @@ type queueTally struct {
 	waitsS, slowdowns []float64
 	backlog           gauge
 	used              [resource.MaxKinds]gauge
+	// spent sums, over the containers that have ended, each one's size times its milliseconds.
+	spent [resource.MaxKinds]float64
 }
 
 func newTally() *tally {
@@ -44,8 +43,8 @@ func (t *tally) jobsOver() int { return t.Jobs + t.NeverFit.Count + t.Rejected.C
 
 func (s *Setbacks) add(j *job, why string) {
 	j.over = true
-	if s.Count++; len(s.Examples) < maxExamples {
-		s.Examples = append(s.Examples, Setback{j.Name, why})
+	if s.Count++; s.Count == 1 {
+		s.First, s.Why = j.Name, why
 	}
 }
 
@@ -75,6 +74,9 @@ func (t *tally) started(k *container, now int64) {
 func (t *tally) ended(k *container, now int64) {
 	t.lastMS = now
 	k.job.queue.hold(now, &k.size, -1)
+	for kind, amount := range &k.size {
+		k.job.queue.spent[kind] += float64(amount) * float64(now-k.startedAt)
+	}
 }
 
 func (q *queueTally) hold(now int64, size *resource.Vector, sign float64) {
@@ -90,7 +92,7 @@ func (r *replay) result() *Result {
 	result := t.Result
 	paths := slices.Sorted(maps.Keys(t.queues))
 	makespan := float64(max(t.lastMS-t.firstMS, 0))
-	kind := t.busiest(paths, r.now)
+	kind := t.busiest(paths)
 	capacity := float64(t.capacity[kind])
 	result.MakespanS, result.Resource, result.Capacity = makespan/1000, r.names[kind], r.names.Map(t.capacity)
 	result.BinMS = binWidth(r.now)
@@ -98,20 +100,19 @@ func (r *replay) result() *Result {
 	var utilization float64
 	for _, path := range paths {
 		q := t.queues[path]
-		levels, area := q.used[kind].means(r.now)
+		levels := q.used[kind].means(r.now)
 		for i := range levels {
 			levels[i] = ratio(levels[i], capacity)
 		}
-		backlog, _ := q.backlog.means(r.now)
-		summary := summarize(q.waitsS, q.slowdowns, ratio(area, capacity*makespan))
-		result.Queues = append(result.Queues, QueueResult{path, summary, levels, backlog})
+		summary := summarize(q.waitsS, q.slowdowns, ratio(q.spent[kind], capacity*makespan))
+		result.Queues = append(result.Queues, QueueResult{path, summary, levels, q.backlog.means(r.now)})
 		waitsS, slowdowns, utilization = append(waitsS, q.waitsS...), append(slowdowns, q.slowdowns...), utilization+summary.Utilization
 	}
 	result.Summary = summarize(waitsS, slowdowns, utilization)
 	for i, c := range r.clusters {
 		result.Preemptions += c.core.Stats().Preemptions
 		if len(r.clusters) > 1 {
-			factors, _ := r.router.factors[i].means(r.now)
+			factors := r.router.factors[i].means(r.now)
 			result.Subclusters = append(result.Subclusters, SubclusterResult{c.name, c.admitted, factors, r.router.swings[i]})
 		}
 	}
@@ -119,12 +120,11 @@ func (r *replay) result() *Result {
 }
 
 // busiest returns the resource of which the largest share was used; vcores where they tie.
-func (t *tally) busiest(paths []string, now int64) int {
+func (t *tally) busiest(paths []string) int {
 	var shares [resource.MaxKinds]float64
 	for kind := range shares {
 		for _, path := range paths {
-			_, area := t.queues[path].used[kind].means(now)
-			shares[kind] += ratio(area, float64(t.capacity[kind]))
+			shares[kind] += ratio(t.queues[path].spent[kind], float64(t.capacity[kind]))
 		}
 	}
 	if most := slices.Max(shares[:]); most > shares[resource.Vcores]*(1+1e-9) {

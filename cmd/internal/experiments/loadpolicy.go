@@ -34,7 +34,7 @@ func loadPolicy() experiment {
 		situations: []situation{{"100–1,000", slump(100, 1000)}, {"5–25", slump(5, 25)}},
 		variants:   variants,
 		measures: []measure{
-			{"95th percentile wait (s)", func(t *trial) float64 { return sim.Quantile(t.result.WaitsS, 0.95) }},
+			{"95th percentile wait (s)", func(t *trial) float64 { return t.result.P95WaitS }},
 			{"Swing of the weights", func(t *trial) (swing float64) {
 				for _, subcluster := range t.result.Subclusters {
 					swing += subcluster.Swing
@@ -42,7 +42,7 @@ func loadPolicy() experiment {
 				return swing
 			}},
 			{"Mean wait (s)", func(t *trial) float64 { return t.result.MeanWaitS }},
-			{"Longest wait (s)", func(t *trial) float64 { return sim.Quantile(t.result.WaitsS, 1) }},
+			{"Longest wait (s)", func(t *trial) float64 { return t.result.MaxWaitS }},
 		},
 	}
 }

@@ -37,7 +37,7 @@ func reservations() experiment {
 		measures: []measure{
 			{"Mean wait of large containers (s)", func(t *trial) float64 { return sim.Mean(t.waitsS(large)) }},
 			{"Utilization (%)", (*trial).steadyUtilization},
-			{"Longest wait, large (s)", func(t *trial) float64 { return sim.Quantile(t.waitsS(large), 1) }},
+			{"Longest wait, large (s)", func(t *trial) float64 { return sim.Percentile(t.waitsS(large), 100) }},
 			{"Mean wait, small (s)", func(t *trial) float64 { return sim.Mean(t.waitsS(small)) }},
 		},
 	}

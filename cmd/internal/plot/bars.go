@@ -20,7 +20,7 @@ func (b *Bars) draw(c *canvas, top float64) float64 {
 	}
 	scale := ticks(most)
 	top = c.title(top, b.Title)
-	left, right, bottom := margin+nameWidth+8, float64(Width-margin-44), top+float64(len(b.Bars))*rowHeight
+	left, right, bottom := margin+nameWidth+8, float64(width-margin-44), top+float64(len(b.Bars))*rowHeight
 	xAt := func(value float64) float64 { return left + value/scale[len(scale)-1]*(right-left) }
 	for _, tick := range scale {
 		c.line(xAt(tick), top, xAt(tick), bottom, gridColor)

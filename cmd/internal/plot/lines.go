@@ -54,7 +54,7 @@ func (l *Lines) draw(c *canvas, top float64) float64 {
 	xMax = max(xMax, l.XMax, 1e-3)
 	yTicks := ticks(max(yMax, l.YMax))
 	top = c.title(top, l.Title)
-	left, right, bottom := margin+widthOf(Number(yTicks[len(yTicks)-1]))+18, float64(Width-2*margin), top+170
+	left, right, bottom := margin+widthOf(Number(yTicks[len(yTicks)-1]))+18, float64(width-2*margin), top+170
 	xAt := func(x float64) float64 { return left + x/xMax*(right-left) }
 	yAt := func(y float64) float64 { return bottom - y/yTicks[len(yTicks)-1]*(bottom-top) }
 	for _, tick := range yTicks {
@@ -94,7 +94,7 @@ func (l *Lines) drawLegend(c *canvas, y float64) (bottom float64) {
 			continue
 		}
 		name := shorten(series.Name, 40)
-		if x+widthOf(name)+15 > Width-margin {
+		if x+widthOf(name)+15 > width-margin {
 			x, y = margin, y+lineSpace
 		}
 		c.printf(`<rect x="%.1f" y="%.1f" width="10" height="10" rx="2" fill="%s"/>`, x, y-9, palette[i%MaxSeries])

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Width is every chart's width, in the units of its view box.
-const Width = 520
+// width is that of every chart, in the units of its view box.
+const width = 520
 
 const (
 	margin    = 14
@@ -38,13 +38,13 @@ func SVG(label string, charts ...Chart) string {
 	var c canvas
 	height := 0.0
 	for i, chart := range charts {
-		c.printf(`<g transform="translate(%d)">`, i*Width)
+		c.printf(`<g transform="translate(%d)">`, i*width)
 		height = max(height, chart.draw(&c, margin))
 		c.printf(`</g>`)
 	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %[1]d %.0[2]f" width="%[1]d" height="%.0[2]f" role="img" aria-label="%[3]s" `+
 		`font-family="system-ui,sans-serif" font-size="12" fill="#30363d">`+"\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n%[4]s</svg>\n",
-		len(charts)*Width, height+margin, html.EscapeString(label), c.String())
+		len(charts)*width, height+margin, html.EscapeString(label), c.String())
 }
 
 type canvas struct{ strings.Builder }

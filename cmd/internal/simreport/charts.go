@@ -34,7 +34,7 @@ type section struct {
 func (c *Comparison) sections() []section {
 	var longestS, longestWaitS float64
 	for _, run := range c.Runs {
-		longestS, longestWaitS = max(longestS, run.MakespanS), max(longestWaitS, sim.Quantile(run.WaitsS, 1))
+		longestS, longestWaitS = max(longestS, run.MakespanS), max(longestWaitS, run.MaxWaitS)
 	}
 	clock, waits, legend := unitFor(longestS), unitFor(longestWaitS), c.legend()
 	sections := []section{
@@ -138,9 +138,9 @@ func (l legend) waits(r *Run, unit timeUnit) *plot.Lines {
 	for place, name := range l {
 		slices.Sort(waits[place])
 		series := plot.Series{Name: name}
-		for percent := 0.0; percent <= 100 && len(waits[place]) > 0; percent++ {
-			series.X = append(series.X, percent)
-			series.Y = append(series.Y, sim.Quantile(waits[place], percent/100)/unit.seconds)
+		for percent := 0; percent <= 100 && len(waits[place]) > 0; percent++ {
+			series.X = append(series.X, float64(percent))
+			series.Y = append(series.Y, sim.Percentile(waits[place], percent)/unit.seconds)
 		}
 		chart.Series = append(chart.Series, series)
 	}

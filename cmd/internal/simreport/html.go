@@ -8,7 +8,6 @@ import (
 	"example.com/bobbin/cmd/internal/plot"
 	"example.com/bobbin/cmd/internal/table"
 	"example.com/bobbin/cmd/internal/units"
-	"example.com/bobbin/scheduler/sim"
 )
 
 //go:embed page.html
@@ -17,7 +16,7 @@ var pageSource string
 // WriteHTML writes a page that has no script and loads nothing.
 func (c *Comparison) WriteHTML(w io.Writer) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"count": count[int], "duration": duration, "percent": table.Percent, "quantile": sim.Quantile,
+		"count": count[int], "duration": duration, "percent": table.Percent,
 	}).Parse(pageSource)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ type subcluster struct {
 }
 
 func summarize(s *sim.Summary) summary {
-	return summary{s.Jobs, s.MeanWaitS, sim.Quantile(s.WaitsS, 0.95), sim.Quantile(s.WaitsS, 1), s.MeanBoundedSlowdown, s.Utilization}
+	return summary{s.Jobs, s.MeanWaitS, s.P95WaitS, s.MaxWaitS, s.MeanBoundedSlowdown, s.Utilization}
 }
 
 // WriteJSON prints a line for each run.

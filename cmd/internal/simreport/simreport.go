@@ -3,18 +3,14 @@
 package simreport
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/bobbin/cmd/internal/plot"
 	"example.com/bobbin/cmd/internal/table"
 	"example.com/bobbin/cmd/internal/units"
-	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/scheduler/sim"
 )
 
@@ -66,8 +62,8 @@ func (c *Comparison) rows() []row {
 	add("preempted", func(r *Run) string { return countIfAny(r.Preemptions) })
 	add("makespan", func(r *Run) string { return duration(r.MakespanS) })
 	add("mean wait", func(r *Run) string { return duration(r.MeanWaitS) })
-	add("95th percentile wait", func(r *Run) string { return duration(sim.Quantile(r.WaitsS, 0.95)) })
-	add("longest wait", func(r *Run) string { return duration(sim.Quantile(r.WaitsS, 1)) })
+	add("95th percentile wait", func(r *Run) string { return duration(r.P95WaitS) })
+	add("longest wait", func(r *Run) string { return duration(r.MaxWaitS) })
 	add("mean bounded slowdown", func(r *Run) string { return fmt.Sprintf("%.2f", r.MeanBoundedSlowdown) })
 	add("utilization", func(r *Run) string { return table.Percent(r.Utilization) + " of " + r.Resource })
 	add("node-local", func(r *Run) string {
@@ -118,37 +114,4 @@ func (c *Comparison) WriteTable(w io.Writer) error {
 		out.Row(cells...)
 	}
 	return out.Write(w)
-}
-
-// Notes say what did not run as the trace has it, and why.
-func (c *Comparison) Notes() []string {
-	notes := slices.Clone(c.TraceNotes)
-	for _, run := range c.Runs {
-		note := func(text string) {
-			if len(c.Runs) > 1 {
-				text = run.Name + ": " + text
-			}
-			notes = append(notes, text)
-		}
-		if queues := slices.Sorted(maps.Keys(run.MissingQueues)); len(queues) > 0 {
-			note(fmt.Sprintf("jobs of queues that the settings lack ran in the queue %s instead: %.400s",
-				cmp.Or(c.FallbackQueue, model.DefaultQueue), strings.Join(queues, ", ")))
-		}
-		if run.NeverFit.Count > 0 {
-			note(describe("could never run", run.NeverFit))
-		}
-		if run.Rejected.Count > 0 {
-			note(describe("had its submission refused", run.Rejected))
-		}
-	}
-	return notes
-}
-
-func describe(what string, setbacks sim.Setbacks) string {
-	first := setbacks.Examples[0]
-	text := fmt.Sprintf("job %.80s %s: %s", first.Job, what, strings.TrimSuffix(first.Why, "."))
-	if setbacks.Count > 1 {
-		text += fmt.Sprintf(" (the first of %s)", count(setbacks.Count))
-	}
-	return text
 }
