@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -44,11 +45,7 @@ func parseSWF(text []byte) (*Workload, error) {
 			}
 		}
 	}
-	processors := r.maxProcs
-	if processors == 0 {
-		processors = r.maxNodes
-	}
-	if processors <= sim.MaxNodes {
+	if processors := cmp.Or(r.maxProcs, r.maxNodes); processors <= sim.MaxNodes {
 		size := resource.Map{resource.VcoresName: 1, resource.MemoryName: defaultNodeMemoryMB}
 		r.Nodes = sim.BuildNodes(sim.NodeGroup{Count: processors, Resources: size})
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 
@@ -70,14 +71,9 @@ func (s *span) UnmarshalYAML(node *yaml.Node) error {
 }
 
 func parseSynthetic(text []byte, given *cluster, seed uint64) (*Workload, error) {
-	if len(text) > maxSyntheticBytes {
-		return nil, fmt.Errorf("a synthetic workload is described in at most %d MiB", maxSyntheticBytes>>20)
-	}
-	var file syntheticFile
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil {
-		return nil, locateYAML(err)
+	file, err := decodeSynthetic(text)
+	if err != nil {
+		return nil, err
 	}
 	own := &cluster{}
 	for _, group := range file.Nodes {
@@ -89,7 +85,7 @@ func parseSynthetic(text []byte, given *cluster, seed uint64) (*Workload, error)
 	var jobs, draws float64
 	for i := range file.Classes {
 		c := &file.Classes[i]
-		c.Name = cmp.Or(c.Name, "class"+strconv.Itoa(i+1))
+		c.Name, c.Containers = cmp.Or(c.Name, "class"+strconv.Itoa(i+1)), cmp.Or(c.Containers, span{1, 1})
 		if err := c.check(); err != nil {
 			return nil, fmt.Errorf("class %.80q: %w", c.Name, err)
 		}
@@ -103,6 +99,29 @@ func parseSynthetic(text []byte, given *cluster, seed uint64) (*Workload, error)
 	}
 	nodes := own.over(nil)
 	return &Workload{Jobs: sim.Generate(classes, given.over(nodes), seed), Nodes: nodes}, nil
+}
+
+func decodeSynthetic(text []byte) (*syntheticFile, error) {
+	if len(text) > maxSyntheticBytes {
+		return nil, fmt.Errorf("a synthetic workload is described in at most %d MiB", maxSyntheticBytes>>20)
+	}
+	var file syntheticFile
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&file); err != nil {
+		return nil, locateYAML(err)
+	}
+	for {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return &file, nil
+		case err != nil:
+			return nil, locateYAML(err)
+		case next.Content[0].ShortTag() != "!!null":
+			return nil, &lineError{next.Line, errors.New("a second YAML document begins here; put all classes in one")}
+		}
+	}
 }
 
 var (
@@ -128,7 +147,7 @@ func (c *class) check() error {
 	for _, b := range []bound{
 		{"jobs", c.Jobs, 1, sim.MaxJobs}, {"users", c.Users, 0, sim.MaxJobs}, {"replicas", c.Replicas, 0, maxReplicas},
 		{"start_ms", c.StartMS, 0, sim.MaxTimeMS}, {"gap_ms", c.GapMS, 0, sim.MaxTimeMS},
-		{"run_ms", whole(c.RunMS.Max), 1, sim.MaxTimeMS}, {"containers", whole(c.Containers.Max), 0, model.MaxCount},
+		{"run_ms", whole(c.RunMS.Max), 1, sim.MaxTimeMS}, {"containers", whole(c.Containers.Max), 1, model.MaxCount},
 	} {
 		if b.value < b.least || b.value > b.most {
 			return fmt.Errorf("%s must be given as a number from %d to %d", b.name, b.least, b.most)
@@ -171,7 +190,7 @@ func (c *class) model() sim.Class {
 	}
 	return sim.Class{
 		Name: c.Name, Queue: c.Queue, Priority: int64(c.Priority), Users: int(c.Users), Jobs: int(c.Jobs),
-		StartMS: int64(c.StartMS), GapMS: int64(c.GapMS), Containers: cmp.Or(sim.Span(c.Containers), sim.Span{Min: 1, Max: 1}),
+		StartMS: int64(c.StartMS), GapMS: int64(c.GapMS), Containers: sim.Span(c.Containers),
 		Resources: size, RunMS: sim.Span(c.RunMS), Gang: c.Gang, LimitFactor: c.LimitFactor, Replicas: int(c.Replicas),
 	}
 }

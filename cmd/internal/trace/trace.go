@@ -1,6 +1,6 @@
 // Package trace reads workloads and clusters for the simulator: the Standard Workload Format,
 // Hadoop's SLS files, descriptions of synthetic workloads, and a Bobbin database's history. It
-// imports the store and the packages under scheduler.
+// imports units, the store and the packages under scheduler.
 package trace
 
 import (
@@ -10,14 +10,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"example.com/bobbin/scheduler/sim"
+	"example.com/bobbin/store"
 )
 
 // maxTextBytes bounds a file once it is unpacked.
@@ -59,7 +60,7 @@ func Read(ctx context.Context, source string, options Options) (*Workload, error
 	}
 	workload.Notes = append(workload.Notes, given.notes...)
 	workload.Nodes = given.over(workload.Nodes)
-	first := int64(sim.MaxTimeMS)
+	first := int64(math.MaxInt64)
 	for i := range workload.Jobs {
 		first = min(first, workload.Jobs[i].SubmitMS)
 	}
@@ -70,7 +71,7 @@ func Read(ctx context.Context, source string, options Options) (*Workload, error
 }
 
 func readSource(ctx context.Context, source string, given *cluster, seed uint64) (*Workload, error) {
-	if strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://") {
+	if store.IsPostgres(source) {
 		return readHistory(ctx, source)
 	}
 	text, isDatabase, err := readFile(source)

@@ -112,6 +112,13 @@ func TestSLS(t *testing.T) {
 	}
 }
 
+func TestTheEarliestJobIsSubmittedAtZero(t *testing.T) {
+	const year2100 = `{"job.start.ms": 4102444800000, "job.tasks": [{"container.duration.ms": 5}]}`
+	if at := read(t, year2100).Jobs[0].SubmitMS; at != 0 {
+		t.Errorf("it is submitted at %d", at)
+	}
+}
+
 func TestGivenNodes(t *testing.T) {
 	w := read(t, sample(t, "small.json"), "testdata/nodes.json", "2:memory_mb=4G, vcores=2", "1:gpu=1,racks=1,speed=2,subcluster=b,partition=p")
 	expect(t, describeNodes(w.Nodes),
@@ -138,6 +145,9 @@ func TestSynthetic(t *testing.T) {
 	other, err := Read(t.Context(), "testdata/small.yaml", Options{Seed: 2})
 	if err != nil || reflect.DeepEqual(other.Jobs, w.Jobs) {
 		t.Errorf("another seed gave the same jobs, or %v", err)
+	}
+	if !reflect.DeepEqual(read(t, "---\n"+sample(t, "small.yaml")+"---\n"), w) {
+		t.Error("marks around the document changed it")
 	}
 }
 
@@ -184,6 +194,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{class + "  job: 2\n", `:4: unknown field "job"`},
 		{class + "  gap_ms: 1.5\n", `:4: "1.5" is not a whole number`},
 		{class + "  containers: [5, 2]\n", ":4: write a whole number"},
+		{class + "---\n" + class, ":4: a second YAML document"},
+		{"classes:\n- {jobs: 5000000, replicas: 100, run_ms: 1}\n", "more containers than fit in memory"},
 		{"classes:\n- jobs: 1\n", "run_ms must be given"},
 		{"classes:\n- {jobs: 1000000, containers: 1000000, run_ms: [1, 2]}\n", "more containers than fit in memory"},
 	} {
