@@ -95,6 +95,3 @@ func (c *cluster) saturate(ctx context.Context, all lines, more func(now time.Ti
 	err := callers.Wait()
 	return run{took: time.Since(start), serverCPU: c.scratch.cpu() - cpu, latencies: slices.Concat(each...)}, err
 }
-
-// lasting is true for length from the call.
-func lasting(length time.Duration) func(now time.Time) bool { return time.Now().Add(length).After }

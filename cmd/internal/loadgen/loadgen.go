@@ -1,18 +1,13 @@
 // Package loadgen owns `bobbin bench`: it plays nodes and apps against a server over HTTP, and
-// measures the server. It imports the client, and the core and the store only to fill a scratch
-// database before its server starts.
+// measures the server. It imports the client, localservers, the simulator for its percentiles, and
+// the core and the store only to fill a scratch database before its server starts.
 package loadgen
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
-	"slices"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
 
 	"example.com/bobbin/openapi/client"
 )
@@ -81,57 +76,4 @@ func (b *bench) reportLatency(prefix string, l latencies) {
 	b.report(prefix+"_p50_ms", l.percentile(50))
 	b.report(prefix+"_p99_ms", l.percentile(99))
 	b.report(prefix+"_max_ms", l.percentile(100))
-}
-
-// step announces work, and shows how far it has come until the returned function is called.
-func (b *bench) step(fraction func() float64, format string, args ...any) (done func()) {
-	fmt.Fprintf(b.Progress, format+"\n", args...)
-	if !b.Terminal {
-		return func() {}
-	}
-	const steps = 1000
-	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(b.Progress), progressbar.OptionSetWidth(24))
-	stop, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for tick := time.Tick(250 * time.Millisecond); ; {
-			select {
-			case <-tick:
-				_ = bar.Set(min(int(fraction()*steps), steps-1))
-			case <-stop:
-				_ = bar.Clear()
-				return
-			}
-		}
-	}()
-	return func() {
-		close(stop)
-		<-stopped
-	}
-}
-
-// elapsing returns the fraction of length that has passed since the call.
-func elapsing(length time.Duration) func() float64 {
-	start := time.Now()
-	return func() float64 { return float64(time.Since(start)) / float64(length) }
-}
-
-type latencies []time.Duration
-
-// percentile returns milliseconds, by nearest rank. It sorts l.
-func (l latencies) percentile(percent float64) float64 {
-	if len(l) == 0 {
-		return 0
-	}
-	slices.Sort(l)
-	return l[int(math.Ceil(percent*float64(len(l))/100))-1].Seconds() * 1000
-}
-
-// sleepUntil returns ctx's error if that ends first.
-func sleepUntil(ctx context.Context, due time.Time) error {
-	// Plain sleeps, since thousands of nodes that selected on one ctx would queue for its lock.
-	for ctx.Err() == nil && time.Until(due) > 0 {
-		time.Sleep(min(time.Until(due), time.Second))
-	}
-	return ctx.Err()
 }

@@ -23,9 +23,6 @@ type placement struct {
 	memoryMB   float64
 }
 
-// stallTimeout is how long a scenario waits for a server that places nothing.
-const stallTimeout = 30 * time.Second
-
 func (p *Place) run(ctx context.Context, b *bench) error {
 	if p.Apps > p.Requests {
 		return fmt.Errorf("%d requests are too few for %d apps", p.Requests, p.Apps)

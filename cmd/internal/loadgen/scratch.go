@@ -1,34 +1,28 @@
 package loadgen
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"example.com/bobbin/cmd/internal/localservers"
 )
 
 // scratch is a server of the bench's own: a process with a temporary database. A nil one measures 0.
 type scratch struct {
 	dir, db, url string
-	command      *exec.Cmd
-	process      *process.Process
+	server       *localservers.Process
+	usage        *process.Process
 	// startUp is the time from starting the process until it served.
 	startUp time.Duration
-	// logEnded is closed when the process has.
-	logEnded chan struct{}
 }
-
-var servingLine = regexp.MustCompile(`msg=serving url=(http://127\.0\.0\.1:\d+)`)
 
 func (b *bench) startScratch(ctx context.Context, planned plan) (*scratch, error) {
 	dir, err := os.MkdirTemp(b.Dir, "bobbin-bench-")
@@ -46,46 +40,28 @@ func (b *bench) startScratch(ctx context.Context, planned plan) (*scratch, error
 	return s, nil
 }
 
-// start passes on to log whatever the server says, but that it serves.
-func (s *scratch) start(ctx context.Context, binary string, log io.Writer) error {
-	command := exec.CommandContext(ctx, binary, "serve", "--listen", "127.0.0.1:0", "--db", s.db, "--profiling")
-	// These would be flags of the server, and could make it an agent or a member of a real federation.
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BOBBIN_") })
-	stderr, err := command.StderrPipe()
+// start passes the server's warnings and errors on to log.
+func (s *scratch) start(ctx context.Context, binary string, log io.Writer) (err error) {
+	started := time.Now()
+	s.server, err = localservers.Start(ctx, binary, func(line string) {
+		if !strings.Contains(line, "level=INFO") {
+			fmt.Fprintln(log, "scratch server:", line)
+		}
+	}, "--db", s.db, "--profiling")
 	if err != nil {
 		return err
 	}
-	started := time.Now()
-	if err := command.Start(); err != nil {
+	if s.url, err = s.server.AwaitURL(); err != nil {
 		return err
 	}
-	s.command, s.logEnded = command, make(chan struct{})
-	served := make(chan string, 1)
-	go func() {
-		defer close(s.logEnded)
-		for lines := bufio.NewScanner(stderr); lines.Scan(); {
-			if match := servingLine.FindStringSubmatch(lines.Text()); match != nil {
-				served <- match[1]
-			} else if !strings.Contains(lines.Text(), "level=INFO") {
-				fmt.Fprintln(log, "scratch server:", lines.Text())
-			}
-		}
-	}()
-	select {
-	case s.url = <-served:
-	case <-s.logEnded:
-		return errors.New("the scratch server did not start")
-	}
 	s.startUp = time.Since(started)
-	s.process, err = process.NewProcessWithContext(ctx, int32(command.Process.Pid))
+	s.usage, err = process.NewProcessWithContext(ctx, int32(s.server.Pid))
 	return err
 }
 
 func (s *scratch) remove() error {
-	if s.command != nil {
-		_ = s.command.Process.Kill()
-		<-s.logEnded
-		_ = s.command.Wait()
+	if s.server != nil {
+		s.server.Crash()
 	}
 	return os.RemoveAll(s.dir)
 }
@@ -96,7 +72,7 @@ func (s *scratch) cpu() time.Duration {
 	if s == nil {
 		return 0
 	}
-	times, err := s.process.Times()
+	times, err := s.usage.Times()
 	if err != nil {
 		return 0
 	}
@@ -107,7 +83,7 @@ func (s *scratch) memoryMB() float64 {
 	if s == nil {
 		return 0
 	}
-	memory, err := s.process.MemoryInfo()
+	memory, err := s.usage.MemoryInfo()
 	if err != nil {
 		return 0
 	}

@@ -44,6 +44,9 @@ func (s *Soak) run(ctx context.Context, b *bench) error {
 		if err := s.play(ctx, c, all); err != nil {
 			return err
 		}
+		if err := c.verify(ctx); err != nil {
+			return err
+		}
 		nodes, err := client.Collect(c.api.Nodes(ctx, client.NodeFilter{State: openapi.NodeLost}))
 		nodes = slices.DeleteFunc(nodes, func(n openapi.Node) bool { return n.Partition != c.partition })
 		b.report("nodes_lost", float64(len(nodes)))
@@ -87,15 +90,4 @@ func (s *Soak) play(ctx context.Context, c *cluster, all lines) error {
 		return err
 	}
 	return c.reportPhases(phases)
-}
-
-// every calls act on a timetable until ctx ends. A late call puts off no later one, and is told when
-// it was due: a stall then counts against every heartbeat that it delayed.
-func every(ctx context.Context, due time.Time, period time.Duration, act func(due time.Time) error) error {
-	for ; sleepUntil(ctx, due) == nil; due = due.Add(period) {
-		if err := act(due); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -38,7 +38,7 @@ func (r *round) injectFaults(ctx context.Context, crashes int) {
 }
 
 func (r *round) crashWhileStarting(ctx context.Context, dice *rand.Rand, startTakes time.Duration) {
-	victim := r.servers[max(0, slices.IndexFunc(r.servers, func(s *server) bool { return s.process == nil }))]
+	victim := r.servers[max(0, slices.IndexFunc(r.servers, func(s *server) bool { return !s.started() }))]
 	victim.start(ctx)
 	if r.postgres == "" && r.counts.crashes == 0 {
 		r.await(ctx, "the database file", func() bool { _, err := os.Stat(r.db); return err == nil })

@@ -34,6 +34,8 @@ type options struct {
 // crashesInRound is how many crashes one database goes through before it is judged.
 const crashesInRound = 25
 
+const defaultLease = 500 * time.Millisecond
+
 // tally counts what a run has been through.
 type tally struct{ crashes, whileStarting, pauses, deposed, apps, containers, events, mangled int }
 
@@ -53,7 +55,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.binary, "bobbin", "bin/bobbin", "the `binary` to test")
 	flag.StringVar(&o.postgres, "db", "sqlite", "sqlite, or the postgres:// `URL` of a database in which to make scratch schemas")
-	flag.DurationVar(&o.lease, "lease", 500*time.Millisecond, "the servers' lease on PostgreSQL")
+	flag.DurationVar(&o.lease, "lease", defaultLease, "the servers' lease on PostgreSQL")
 	flag.IntVar(&o.crashes, "crashes", 100, "how many times to kill a server")
 	flag.IntVar(&o.parallel, "parallel", 3, "how many clusters to run at once")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1_000_000), "seed of the faults and the workload; timing still varies (random by default)")
@@ -75,6 +77,9 @@ func (o *options) check() error {
 		o.postgres = ""
 	} else if !store.IsPostgres(o.postgres) {
 		return errors.New("-db must be sqlite or a postgres:// URL")
+	}
+	if o.postgres == "" && o.lease != defaultLease {
+		return errors.New("-lease needs a postgres:// URL in -db")
 	}
 	if o.crashes < 1 || o.parallel < 1 || flag.NArg() > 0 {
 		return errors.New("-crashes and -parallel must be at least 1, and there are no other arguments")

@@ -31,8 +31,6 @@ queues:
   - {name: capped, maximum: {vcores: %d}}
 `
 	submitters = 10
-	// patience is how long anything that must happen may take.
-	patience = 2 * time.Minute
 )
 
 // round is the life of one database. The first broken promise cancels its context, as the cause.
@@ -42,6 +40,7 @@ type round struct {
 	streams atomic.Uint64
 	dir     string
 	db      string
+	log     *os.File
 	servers []*server
 	network *network
 	api     *client.Client
@@ -59,14 +58,14 @@ func playRound(ctx context.Context, o options, number, crashes int) (_ tally, er
 	if r.dir, err = os.MkdirTemp("", "bobbin-torture-"); err != nil {
 		return tally{}, err
 	}
-	r.db, r.servers = filepath.Join(r.dir, "bobbin.db"), []*server{{round: r}}
+	r.db, r.servers = filepath.Join(r.dir, "bobbin.db"), []*server{{round: r, name: "first"}}
 	if o.postgres != "" {
 		var drop func() error
 		if r.db, drop, err = storetest.NewSchema(o.postgres); err != nil {
-			return tally{}, err
+			return tally{}, errors.Join(err, os.Remove(r.dir))
 		}
 		defer func() { err = errors.Join(err, drop()) }()
-		r.servers = append(r.servers, &server{round: r})
+		r.servers = append(r.servers, &server{round: r, name: "second"})
 	}
 	if err = r.play(ctx, crashes); err != nil && !errors.Is(err, context.Canceled) {
 		return r.counts, fmt.Errorf("%w\nthe servers' logs are in %s", err, r.dir)
@@ -76,9 +75,13 @@ func playRound(ctx context.Context, o options, number, crashes int) (_ tally, er
 
 func (r *round) play(ctx context.Context, crashes int) (err error) {
 	mode := []string{"heartbeat", "global"}[r.number%2]
-	if err := os.WriteFile(filepath.Join(r.dir, "settings.yaml"), fmt.Appendf(nil, settings, mode, queueVcores), 0o600); err != nil {
+	if err := os.WriteFile(r.settingsFile(), fmt.Appendf(nil, settings, mode, queueVcores), 0o600); err != nil {
 		return err
 	}
+	if r.log, err = os.Create(filepath.Join(r.dir, "servers.log")); err != nil {
+		return err
+	}
+	defer r.log.Close()
 	r.network = newNetwork(r.servers, r.random())
 	if r.api, err = client.New(client.Config{Transport: r.network, RetryFor: client.NoRetry}); err != nil {
 		return err
@@ -116,43 +119,3 @@ func (r *round) play(ctx context.Context, crashes int) (err error) {
 func (r *round) random() *rand.Rand {
 	return rand.New(rand.NewPCG(r.seed, r.number<<32|r.streams.Add(1)))
 }
-
-// upTo returns a random duration below limit.
-func upTo(dice *rand.Rand, limit time.Duration) time.Duration {
-	return time.Duration(dice.Int64N(int64(limit)))
-}
-
-// sleep returns false if ctx has ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
-}
-
-// await polls condition, and fails the round if it does not come true.
-func (r *round) await(ctx context.Context, what string, condition func() bool) {
-	for deadline := time.Now().Add(patience); !condition() && sleep(ctx, 3*time.Millisecond); {
-		if time.Now().After(deadline) {
-			r.fail(errors.New("gave up waiting for " + what))
-		}
-	}
-}
-
-// insist repeats a call until it is answered. A refusal breaks the promise, and gives nil.
-func insist[T any](ctx context.Context, r *round, p promise, what string, call func() (*T, error)) *T {
-	for ctx.Err() == nil {
-		reply, err := call()
-		if err == nil {
-			return reply
-		}
-		if !client.Temporary(err) && ctx.Err() == nil {
-			r.ledger.broken(p, "%s: %v", what, err)
-		}
-		sleep(ctx, retryPause)
-	}
-	return nil
-}
-
-const retryPause = 15 * time.Millisecond

@@ -3,105 +3,83 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"example.com/bobbin/cmd/internal/localservers"
 )
 
 // server is a place in which one process after another serves the round's database.
 type server struct {
-	round   *round
-	process *os.Process
-	exited  chan struct{}
-	killed  atomic.Bool
-	host    atomic.Value
+	round *round
+	name  string
+	// process is nil from the moment that it is being killed.
+	process atomic.Pointer[localservers.Process]
 }
-
-var servingLine = regexp.MustCompile(`serving.*?http://(127\.0\.0\.1:\d+)`)
 
 // start does nothing if the server runs.
 func (s *server) start(ctx context.Context) {
 	r := s.round
-	if s.process != nil || ctx.Err() != nil {
+	if s.started() || ctx.Err() != nil {
 		return
 	}
-	cmd := exec.CommandContext(ctx, r.binary, "serve", "--listen", "127.0.0.1:0", "--db", r.db, "--config", filepath.Join(r.dir, "settings.yaml"))
+	flags := []string{"--db", r.db, "--config", r.settingsFile()}
 	if r.postgres != "" {
-		cmd.Args = append(cmd.Args, "--lease", r.lease.String())
+		flags = append(flags, "--lease", r.lease.String())
 	}
-	output, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	process, err := localservers.Start(ctx, r.binary, s.keepLine, flags...)
 	if err != nil {
 		r.fail(err)
 		return
 	}
-	s.process, s.exited = cmd.Process, make(chan struct{})
-	s.killed.Store(false)
+	s.process.Store(process)
 	go func() {
-		defer close(s.exited)
-		last := s.readLog(output, cmd.Process.Pid)
-		s.host.Store("")
-		if err := cmd.Wait(); !s.killed.Load() {
-			r.fail(fmt.Errorf("a server ended by itself (%w): %s", err, last))
+		if ending := process.AwaitEnd(); s.process.Load() == process {
+			r.fail(fmt.Errorf("nobody killed it, but %w", ending))
 		}
 	}()
 }
 
-// readLog keeps the log, learns the address from it, and returns its last line.
-func (s *server) readLog(output io.Reader, pid int) (last string) {
-	log, err := os.OpenFile(filepath.Join(s.round.dir, "servers.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	if err != nil {
-		s.round.fail(err)
-		return ""
-	}
-	defer log.Close()
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		last = lines.Text()
-		fmt.Fprintln(log, pid, last)
-		if match := servingLine.FindStringSubmatch(last); match != nil {
-			s.host.Store(match[1])
-		}
-		// Recovery would hide a panic from the clients.
-		if panicLine.MatchString(last) {
-			s.round.fail(fmt.Errorf("a server panicked: %.300s", last))
-		}
-	}
-	return last
-}
+func (r *round) settingsFile() string { return filepath.Join(r.dir, "settings.yaml") }
 
 var panicLine = regexp.MustCompile(`\bpanic\b`)
 
+func (s *server) keepLine(line string) {
+	fmt.Fprintln(s.round.log, s.name, line)
+	// Recovery would hide a panic from the clients.
+	if panicLine.MatchString(line) {
+		s.round.fail(fmt.Errorf("a server panicked: %.300s", line))
+	}
+}
+
+func (s *server) started() bool { return s.process.Load() != nil }
+
 // address is the host and port, or "" while the server does not serve.
 func (s *server) address() string {
-	host, _ := s.host.Load().(string)
-	return host
+	if process := s.process.Load(); process != nil {
+		return strings.TrimPrefix(process.URL(), "http://")
+	}
+	return ""
 }
 
 func (s *server) signal(signal syscall.Signal) {
-	if s.process != nil {
-		_ = s.process.Signal(signal)
+	if process := s.process.Load(); process != nil {
+		_ = process.Signal(signal)
 	}
 }
 
 func (s *server) kill() {
-	if s.process == nil {
-		return
+	if process := s.process.Swap(nil); process != nil {
+		process.Crash()
+		s.keepLine("was killed")
 	}
-	s.killed.Store(true)
-	s.signal(syscall.SIGKILL)
-	<-s.exited
-	s.process = nil
 }
 
 func (s *server) ready(ctx context.Context) bool {

@@ -1,4 +1,3 @@
-// Package localservers runs throwaway servers on loopback for the demos. It imports only the client.
 package localservers
 
 import (
@@ -6,9 +5,9 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"example.com/bobbin/openapi/client"
 )
@@ -16,7 +15,7 @@ import (
 // Group is some processes of `bobbin serve`, with a temporary directory for their files.
 type Group struct {
 	binary, dir string
-	processes   []*exec.Cmd
+	processes   []*Process
 }
 
 // New returns a group with no server yet. The caller must call Stop.
@@ -37,29 +36,34 @@ func FreeURL(ctx context.Context, port int) (string, error) {
 	return "http://" + listener.Addr().String(), listener.Close()
 }
 
-// Start starts a server at a URL from FreeURL, with these settings and further flags. The client's
-// first call waits until it answers.
+// Start starts a server at a URL from FreeURL, with these settings and further flags, and waits
+// until it serves. Its errors go to stderr.
 func (g *Group) Start(ctx context.Context, url, settings string, flags ...string) (*client.Client, error) {
 	base := filepath.Join(g.dir, strconv.Itoa(len(g.processes)))
 	if err := os.WriteFile(base+".yaml", []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
-	args := []string{"serve", "--listen", url[len("http://"):], "--db", base + ".db", "--config", base + ".yaml", "--log-level", "error"}
-	process := exec.CommandContext(ctx, g.binary, append(args, flags...)...)
-	// The user's own BOBBIN_ variables are meant for another server.
-	process.Env, process.Stderr = []string{}, os.Stderr
-	if err := process.Start(); err != nil {
+	process, err := Start(ctx, g.binary, printErrors, append([]string{"--listen", url[len("http://"):], "--db", base + ".db", "--config", base + ".yaml"}, flags...)...)
+	if err != nil {
 		return nil, fmt.Errorf("%w (make build writes bin/bobbin)", err)
 	}
 	g.processes = append(g.processes, process)
+	if url, err = process.AwaitURL(); err != nil {
+		return nil, err
+	}
 	return client.New(client.Config{Server: url})
+}
+
+func printErrors(line string) {
+	if !strings.Contains(line, "level=INFO") && !strings.Contains(line, "level=WARN") {
+		fmt.Fprintln(os.Stderr, line)
+	}
 }
 
 // Stop ends the servers and removes their files.
 func (g *Group) Stop() {
 	for _, process := range g.processes {
-		_ = process.Process.Kill()
-		_ = process.Wait()
+		process.Crash()
 	}
 	_ = os.RemoveAll(g.dir)
 }

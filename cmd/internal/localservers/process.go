@@ -1,0 +1,103 @@
+// Package localservers runs throwaway servers on loopback, for the bench, the torture run and the
+// demos. It imports only the client from Bobbin.
+package localservers
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Process is one run of `bobbin serve`.
+type Process struct {
+	*os.Process
+	// url is set before serving is closed, and ending before ended is.
+	serving, ended chan struct{}
+	url            string
+	ending         error
+}
+
+var servingLine = regexp.MustCompile(`msg=serving url=(\S+)`)
+
+// Start runs a server on a free port, unless the flags name one, and kills it when ctx ends. Each
+// line that it prints is passed to log.
+func Start(ctx context.Context, binary string, log func(line string), flags ...string) (*Process, error) {
+	command := exec.CommandContext(ctx, binary, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+	// These would be flags of the server, and could make it an agent or a member of a real federation.
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BOBBIN_") })
+	stderr, err := command.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("starting a server: %w", err)
+	}
+	p := &Process{Process: command.Process, serving: make(chan struct{}), ended: make(chan struct{})}
+	go func() {
+		defer close(p.ended)
+		last := p.follow(bufio.NewReader(stderr), log)
+		_ = command.Wait()
+		p.ending = fmt.Errorf("the server ended (%s) after: %.500s", command.ProcessState, last)
+	}()
+	return p, nil
+}
+
+// follow reads lines of any length, since a server whose log is not read comes to a halt.
+func (p *Process) follow(stderr *bufio.Reader, log func(string)) (last string) {
+	for {
+		line, _ := stderr.ReadString('\n')
+		if line == "" {
+			return last
+		}
+		last = strings.TrimSuffix(line, "\n")
+		if match := servingLine.FindStringSubmatch(last); match != nil && p.url == "" {
+			p.url = match[1]
+			close(p.serving)
+		}
+		log(last)
+	}
+}
+
+// URL is where it serves, or "" before it does and after it has ended.
+func (p *Process) URL() string {
+	if closed(p.serving) && !closed(p.ended) {
+		return p.url
+	}
+	return ""
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+// AwaitURL waits until the server has loaded its database and serves.
+func (p *Process) AwaitURL() (string, error) {
+	select {
+	case <-p.serving:
+		return p.url, nil
+	case <-p.ended:
+		return "", p.ending
+	}
+}
+
+// AwaitEnd waits until the process has gone, and says how it went.
+func (p *Process) AwaitEnd() error {
+	<-p.ended
+	return p.ending
+}
+
+// Crash kills the process, and waits until it has gone.
+func (p *Process) Crash() {
+	_ = p.Kill()
+	<-p.ended
+}

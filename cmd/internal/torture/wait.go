@@ -1,0 +1,56 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"example.com/bobbin/openapi/client"
+)
+
+const (
+	// patience is how long anything that must happen may take.
+	patience   = 2 * time.Minute
+	retryPause = 15 * time.Millisecond
+)
+
+// upTo returns a random duration below limit.
+func upTo(dice *rand.Rand, limit time.Duration) time.Duration {
+	return time.Duration(dice.Int64N(int64(limit)))
+}
+
+// sleep returns false if ctx has ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+// await polls condition, and fails the round if it does not come true.
+func (r *round) await(ctx context.Context, what string, condition func() bool) {
+	for deadline := time.Now().Add(patience); !condition() && sleep(ctx, 3*time.Millisecond); {
+		if time.Now().After(deadline) {
+			r.fail(errors.New("gave up waiting for " + what))
+		}
+	}
+}
+
+// insist repeats a call until it is answered. A refusal breaks the promise, and gives nil.
+func insist[T any](ctx context.Context, r *round, p promise, what string, call func() (*T, error)) *T {
+	for ctx.Err() == nil {
+		reply, err := call()
+		if err == nil {
+			return reply
+		}
+		if !client.Temporary(err) && ctx.Err() == nil {
+			r.ledger.broken(p, "%s: %v", what, err)
+		}
+		sleep(ctx, retryPause)
+	}
+	return nil
+}
