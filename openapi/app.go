@@ -88,7 +88,9 @@ type App struct {
 }
 
 // Ended reports whether the app's state is final.
-func (a *App) Ended() bool { return a.State != AppPending && a.State != AppRunning }
+func (a *App) Ended() bool { return appEnded(a.State) }
+
+func appEnded(state string) bool { return state != AppPending && state != AppRunning }
 
 // ContainerCounts counts an app's containers.
 type ContainerCounts struct {

@@ -17,9 +17,9 @@ const (
 
 // How well a container's node matches its request's preferences, best first.
 const (
-	NodeLocal = "node_local"
-	RackLocal = "rack_local"
-	OffSwitch = "off_switch"
+	LocalityNode      = "node_local"
+	LocalityRack      = "rack_local"
+	LocalityOffSwitch = "off_switch"
 )
 
 // Container is room on one node, and what runs in it.

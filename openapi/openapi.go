@@ -1,7 +1,8 @@
 // Package openapi holds the wire types of Bobbin's REST API and the documents that describe it. It
 // imports only the standard library. Its names, like the routes, keep working across releases.
 //
-// States, reasons and event types are open strings: a later release may add values.
+// States, reasons and event types are open strings: a later release may add values. It may also add
+// fields to any struct, so name the fields in a literal, and do not compare structs with ==.
 package openapi
 
 // BasePath is the prefix of every route of the API.

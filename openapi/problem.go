@@ -5,10 +5,20 @@ const ProblemContentType = "application/problem+json"
 
 // Codes of a Problem that clients act on.
 const (
-	CodeNotFound         = "not_found"
-	CodeNodeLost         = "node_lost"
+	// CodeNotFound says that the path names nothing that exists.
+	CodeNotFound = "not_found"
+	// CodeNodeLost tells a node to register again.
+	CodeNodeLost = "node_lost"
+	// CodeStaleIncarnation tells a node that another process has registered under its id.
 	CodeStaleIncarnation = "stale_incarnation"
-	CodeAppEnded         = "app_ended"
+	// CodeAppEnded refuses a change to an app that has ended.
+	CodeAppEnded = "app_ended"
+	// CodeOutputGap refuses output at an offset past the end of what the server holds.
+	CodeOutputGap = "output_gap"
+	// CodeOutputNotStored says that the server could not write output to its own disk.
+	CodeOutputNotStored = "output_not_stored"
+	// CodeStandby marks the 503 of a server that does not lead, and so has done nothing.
+	CodeStandby = "standby"
 )
 
 // Problem is an error reply as RFC 9457 defines it. A call refused with 4xx has changed nothing.

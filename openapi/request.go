@@ -96,7 +96,7 @@ type Allocate struct {
 
 // AllocateReply tells a framework what has changed.
 type AllocateReply struct {
-	// The containers that have changed since `after`, as they are now; at most 1,000.
+	// The containers that have changed since `after`, as they are now; at most 10,000.
 	Containers []Container `json:"containers"`
 	// The cursor for the next call.
 	Next string `json:"next" example:"k3x9q2-42"`
@@ -107,3 +107,6 @@ type AllocateReply struct {
 	// The app's state, so that a framework learns that it was killed.
 	State string `json:"state" example:"running"`
 }
+
+// Ended reports whether the app's state is final.
+func (r *AllocateReply) Ended() bool { return appEnded(r.State) }

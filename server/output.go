@@ -132,8 +132,8 @@ func writeOutput(c echo.Context, section *output.Section, complete bool) error {
 	header.Set(echo.HeaderContentType, "text/plain; charset=utf-8")
 	header.Set(echo.HeaderContentLength, strconv.FormatInt(section.End-section.Start, 10))
 	header.Set(echo.HeaderCacheControl, "no-store")
-	header.Set(openapi.HeaderOutputOffset, strconv.FormatInt(section.Start, 10))
-	header.Set(openapi.HeaderOutputComplete, strconv.FormatBool(complete))
+	header.Set(openapi.OutputOffsetHeader, strconv.FormatInt(section.Start, 10))
+	header.Set(openapi.OutputCompleteHeader, strconv.FormatBool(complete))
 	c.Response().WriteHeader(http.StatusOK)
 	_, err := io.Copy(c.Response(), section)
 	return err

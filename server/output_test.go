@@ -22,7 +22,7 @@ func containerWithOutput(user, node *servertest.Client) (id, logs string) {
 
 func wantOutput(t *testing.T, reply *servertest.Reply, body, offset, complete string) {
 	t.Helper()
-	gotOffset, gotComplete := reply.Header.Get(openapi.HeaderOutputOffset), reply.Header.Get(openapi.HeaderOutputComplete)
+	gotOffset, gotComplete := reply.Header.Get(openapi.OutputOffsetHeader), reply.Header.Get(openapi.OutputCompleteHeader)
 	if reply.Status != http.StatusOK || string(reply.Body) != body || gotOffset != offset || gotComplete != complete {
 		t.Errorf("got %d %q at %s, complete %s; want %q at %s, complete %s", reply.Status, reply.Body, gotOffset, gotComplete, body, offset, complete)
 	}

@@ -15,7 +15,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -30,7 +29,6 @@ const NoRetry time.Duration = -1
 const (
 	defaultRetryFor = 30 * time.Second
 	defaultTimeout  = 30 * time.Second
-	maxRedirects    = 3
 )
 
 // Config says how to reach a cluster. The zero value reaches DefaultServer.
@@ -77,11 +75,12 @@ func New(config Config) (*Client, error) {
 		retryFor: cmp.Or(config.RetryFor, defaultRetryFor),
 		timeout:  cmp.Or(config.Timeout, defaultTimeout),
 		current:  new(atomic.Int64),
+		// No route of the API redirects, and following one could take the token elsewhere.
+		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
 	if strings.ContainsFunc(c.token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the token holds a space, a line break or another character that no token has")
 	}
-	c.http = &http.Client{Transport: transport, CheckRedirect: c.checkRedirect}
 	return c, nil
 }
 
@@ -164,29 +163,4 @@ func tunnelOnly(request *http.Request) (*url.URL, error) {
 		return nil, nil
 	}
 	return http.ProxyFromEnvironment(request)
-}
-
-var errRedirectRefused = errors.New("redirect not followed")
-
-// checkRedirect follows a standby to its leader, but takes a token only to a given address.
-func (c *Client) checkRedirect(next *http.Request, via []*http.Request) error {
-	given := slices.ContainsFunc(c.servers, func(server *url.URL) bool {
-		return server.Scheme == next.URL.Scheme && strings.EqualFold(server.Host, next.URL.Host)
-	})
-	switch {
-	case len(via) > maxRedirects:
-		return fmt.Errorf("%w: the servers point to each other", errRedirectRefused)
-	case next.Method != via[0].Method:
-		return fmt.Errorf("%w: it would turn a %s into a %s", errRedirectRefused, via[0].Method, next.Method)
-	case !given && (c.token != "" || next.URL.Scheme != via[0].URL.Scheme):
-		return fmt.Errorf("%w: add %s://%s to the server addresses if you trust it", errRedirectRefused, next.URL.Scheme, next.URL.Host)
-	}
-	c.authorize(next)
-	return nil
-}
-
-func (c *Client) authorize(request *http.Request) {
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
 }

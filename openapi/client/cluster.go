@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"iter"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -63,10 +62,8 @@ func (c *Client) UsageCSV(ctx context.Context, query UsageQuery, w io.Writer) er
 	return c.download(ctx, route("/usage"), query.values("csv"), w)
 }
 
-// download copies a reply of any size to w. It is not tried again once the reply has begun.
-func (c *Client) download(ctx context.Context, path string, query url.Values, w io.Writer) error {
-	return c.do(ctx, call{method: http.MethodGet, path: path, query: query, unbounded: true, read: func(response *http.Response) error {
-		_, err := io.Copy(w, response.Body)
-		return err
-	}})
+// Backup writes a consistent copy of the server's database, as a SQLite file. It needs an admin's
+// token, and has no timeout but that of ctx. After an error, what was written is incomplete.
+func (c *Client) Backup(ctx context.Context, w io.Writer) error {
+	return c.download(ctx, route("/backup"), nil, w)
 }

@@ -18,7 +18,8 @@ type Settings struct {
 
 // ChangeOptions qualifies a change of the settings.
 type ChangeOptions struct {
-	// DryRun checks the change and returns its result, but stores nothing.
+	// DryRun checks the change and returns its result, but stores nothing. A server refuses it for
+	// PutQueue and DeleteQueue.
 	DryRun bool
 	// IfMatch refuses the change, with status 412, unless the settings still have this ETag.
 	IfMatch string
@@ -39,14 +40,14 @@ func (c *Client) PatchSettings(ctx context.Context, patch []byte, options Change
 	return c.settings(ctx, options.change(http.MethodPatch, route("/config"), "application/merge-patch+json", patch))
 }
 
-// PutQueue adds or replaces one queue of the settings, given as JSON.
-func (c *Client) PutQueue(ctx context.Context, path string, queue []byte) (*openapi.Queue, error) {
-	return fetch[openapi.Queue](ctx, c, ChangeOptions{}.change(http.MethodPut, route("/queues/%s", path), "application/json", queue))
+// PutQueue adds or replaces one queue of the settings, given as YAML or JSON.
+func (c *Client) PutQueue(ctx context.Context, path string, queue []byte, options ChangeOptions) (*openapi.Queue, error) {
+	return fetch[openapi.Queue](ctx, c, options.change(http.MethodPut, route("/queues/%s", path), "application/yaml", queue))
 }
 
 // DeleteQueue removes a queue from the settings.
-func (c *Client) DeleteQueue(ctx context.Context, path string) error {
-	return c.remove(ctx, route("/queues/%s", path))
+func (c *Client) DeleteQueue(ctx context.Context, path string, options ChangeOptions) error {
+	return c.do(ctx, options.change(http.MethodDelete, route("/queues/%s", path), "", nil))
 }
 
 // SettingsHistory lists the versions of the settings, oldest first.
@@ -56,9 +57,9 @@ func (c *Client) SettingsHistory(ctx context.Context) iter.Seq2[openapi.ConfigVe
 
 // change is not repeated blindly: it could undo another's change, or be refused for its own success.
 func (o ChangeOptions) change(method, path, contentType string, body []byte) call {
-	request := call{
-		method: method, path: path, body: body,
-		query: params{"dry_run": flag(o.DryRun)}.values(), header: http.Header{"Content-Type": {contentType}},
+	request := call{method: method, path: path, body: body, query: params{"dry_run": flag(o.DryRun)}.values(), header: http.Header{}}
+	if contentType != "" {
+		request.header.Set("Content-Type", contentType)
 	}
 	if o.IfMatch != "" {
 		request.header.Set("If-Match", o.IfMatch)

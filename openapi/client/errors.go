@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,9 +19,6 @@ import (
 var ErrUnreachable = errors.New("no reply")
 
 var errForeignReply = errors.New("the reply is not one of Bobbin's")
-
-// codeStandby marks the 503 of a server that does not lead, and so has done nothing.
-const codeStandby = "standby"
 
 // StatusOf returns the HTTP status of a refusal, or 0 for any other error.
 func StatusOf(err error) int {
@@ -55,7 +53,7 @@ func unreachable(server *url.URL, cause error) error {
 	return fmt.Errorf("%w from %s: %w", ErrUnreachable, server, cause)
 }
 
-// refusal reads an error reply, which may come from a proxy and not be a problem document.
+// refusal reads an error reply, which may come from a proxy and be a redirect or a page.
 func refusal(server *url.URL, response *http.Response) *failure {
 	status := response.StatusCode
 	body, _ := io.ReadAll(io.LimitReader(response.Body, openapi.MaxBodyBytes))
@@ -64,14 +62,14 @@ func refusal(server *url.URL, response *http.Response) *failure {
 		firstLine, _, _ := strings.Cut(strings.TrimSpace(string(body)), "\n")
 		problem = &openapi.Problem{
 			Title:  http.StatusText(status),
-			Detail: fmt.Sprintf("%s answered %d %s: %.120q", server, status, http.StatusText(status), firstLine),
+			Detail: fmt.Sprintf("%s answered %d %s: %.120q", server, status, http.StatusText(status), cmp.Or(response.Header.Get("Location"), firstLine)),
 		}
 	}
 	problem.Status = status
 	busy := status == http.StatusTooManyRequests
 	return &failure{
 		err: problem, elsewhere: unavailable(status), final: !busy && !unavailable(status),
-		harmless: busy || problem.Code == codeStandby, retryAfter: retryAfter(response.Header.Get("Retry-After")),
+		harmless: busy || problem.Code == openapi.CodeStandby, retryAfter: retryAfter(response.Header.Get("Retry-After")),
 	}
 }
 

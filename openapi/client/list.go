@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"example.com/bobbin/openapi"
 )
@@ -47,32 +46,3 @@ func list[T any](ctx context.Context, c *Client, path string, filter url.Values)
 		}
 	}
 }
-
-// params is a query in which an empty value means that the parameter is left out.
-type params map[string]string
-
-func (p params) values() url.Values {
-	query := url.Values{}
-	for name, value := range p {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	return query
-}
-
-func number(n int64) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.FormatInt(n, 10)
-}
-
-func flag(on bool) string {
-	if on {
-		return "true"
-	}
-	return ""
-}
-
-func milliseconds(ms int64) time.Duration { return time.Duration(ms) * time.Millisecond }

@@ -39,10 +39,10 @@ func (c *Client) Logs(ctx context.Context, id string, query LogsQuery) (*Output,
 		method: http.MethodGet, path: route("/containers/%s/logs", id), wait: query.Wait,
 		query: params{"stream": query.Stream, "offset": number(query.Offset), "wait_ms": number(query.Wait.Milliseconds())}.values(),
 		read: func(response *http.Response) (err error) {
-			if output.Offset, err = strconv.ParseInt(response.Header.Get(openapi.HeaderOutputOffset), 10, 64); err != nil {
-				return fmt.Errorf("%w: it has no %s", errForeignReply, openapi.HeaderOutputOffset)
+			if output.Offset, err = strconv.ParseInt(response.Header.Get(openapi.OutputOffsetHeader), 10, 64); err != nil {
+				return fmt.Errorf("%w: it has no %s", errForeignReply, openapi.OutputOffsetHeader)
 			}
-			output.Complete = response.Header.Get(openapi.HeaderOutputComplete) == "true"
+			output.Complete = response.Header.Get(openapi.OutputCompleteHeader) == "true"
 			output.Data, err = io.ReadAll(response.Body)
 			return err
 		},
@@ -53,12 +53,28 @@ func (c *Client) Logs(ctx context.Context, id string, query LogsQuery) (*Output,
 	return &output, nil
 }
 
-// SendLogs is how a node delivers output. An offset past what the server holds is refused with
-// openapi.CodeOutputGap, unless skip says that the bytes between are gone.
-func (c *Client) SendLogs(ctx context.Context, id, stream string, offset int64, skip bool, data []byte) error {
+// LogsPart is a piece of a container's output, as its node sends it.
+type LogsPart struct {
+	// Stream is openapi.StreamStdout, the default, or openapi.StreamStderr.
+	Stream string
+	// Offset is that of Data's first byte.
+	Offset int64
+	// Skip says that the bytes between the end of what the server holds and Offset are gone.
+	// Without it such a gap is refused with openapi.CodeOutputGap.
+	Skip bool
+	Data []byte
+}
+
+// AppendLogs is how a node delivers output. Bytes that the server already holds are ignored.
+func (c *Client) AppendLogs(ctx context.Context, id string, part LogsPart) error {
 	return c.do(ctx, call{
-		method: http.MethodPost, path: route("/containers/%s/logs", id), body: data,
-		query:  params{"stream": stream, "offset": strconv.FormatInt(offset, 10), "skip": flag(skip)}.values(),
+		method: http.MethodPost, path: route("/containers/%s/logs", id), body: part.Data,
+		query:  params{"stream": part.Stream, "offset": number(part.Offset), "skip": flag(part.Skip)}.values(),
 		header: http.Header{"Content-Type": {"application/octet-stream"}},
 	})
+}
+
+// SendLogs is AppendLogs with the fields of its part as arguments.
+func (c *Client) SendLogs(ctx context.Context, id, stream string, offset int64, skip bool, data []byte) error {
+	return c.AppendLogs(ctx, id, LogsPart{stream, offset, skip, data})
 }

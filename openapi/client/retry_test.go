@@ -59,12 +59,6 @@ func refuse(status int, code, retryAfter string) http.HandlerFunc {
 	}
 }
 
-func redirectTo(other *scripted) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, other.URL+r.URL.RequestURI(), http.StatusTemporaryRedirect)
-	}
-}
-
 func closedAddress(t *testing.T) string {
 	s := script(t, ok)
 	s.Close()
@@ -125,7 +119,7 @@ func TestACallThatCouldActTwiceIsRepeatedOnlyIfItDidNothing(t *testing.T) {
 		}{
 			{script(t, hangUp).URL, false},
 			{script(t, refuse(503, "unavailable", "")).URL, false},
-			{script(t, refuse(503, "standby", "")).URL, true},
+			{script(t, refuse(503, openapi.CodeStandby, "")).URL, true},
 			{closedAddress(t), true},
 		} {
 			second := script(t, ok)
@@ -138,7 +132,7 @@ func TestACallThatCouldActTwiceIsRepeatedOnlyIfItDidNothing(t *testing.T) {
 }
 
 func TestAHeartbeatIsSentOnceAndTheNextGoesElsewhere(t *testing.T) {
-	for _, failure := range []http.HandlerFunc{hangUp, refuse(503, "standby", "")} {
+	for _, failure := range []http.HandlerFunc{hangUp, refuse(503, openapi.CodeStandby, "")} {
 		first, second := script(t, failure), script(t, ok)
 		api := connect(t, client.Config{Server: first.URL + "," + second.URL})
 		if _, err := api.Heartbeat(t.Context(), "n1", openapi.Heartbeat{}); !client.Temporary(err) {
@@ -176,22 +170,13 @@ func TestRetryAfterIsKept(t *testing.T) {
 }
 
 func TestATokenGoesOnlyToGivenAddresses(t *testing.T) {
-	leader := script(t, ok)
-	standby := script(t, redirectTo(leader))
-	_, err := connect(t, client.Config{Server: standby.URL, Token: "secret"}).App(t.Context(), "x")
-	if err == nil || !strings.Contains(err.Error(), leader.URL) || len(leader.requests()) != 0 {
-		t.Fatalf("got %v, and the other server got %d calls", err, len(leader.requests()))
+	other := script(t, ok)
+	given := script(t, http.RedirectHandler(other.URL, http.StatusTemporaryRedirect).ServeHTTP)
+	_, err := connect(t, client.Config{Server: given.URL, Token: "secret\r\n"}).App(t.Context(), "x")
+	if err == nil || !strings.Contains(err.Error(), other.URL) || len(other.requests()) != 0 {
+		t.Fatalf("got %v, and the other server got %d calls", err, len(other.requests()))
 	}
-	if _, err := connect(t, client.Config{Server: standby.URL}).App(t.Context(), "x"); err != nil {
-		t.Errorf("without a token: %v", err)
-	}
-	both := connect(t, client.Config{Server: standby.URL + "," + leader.URL, Token: "secret\r\n"})
-	if _, err := both.Submit(t.Context(), openapi.AppSpec{}); err != nil {
-		t.Fatal(err)
-	}
-	if got := leader.requests()[1]; got.Header.Get("Authorization") != "Bearer secret" || got.ContentLength == 0 {
-		t.Errorf("the leader got %v with %d bytes", got.Header, got.ContentLength)
-	}
+	want(t, given.requests()[0].Header.Get("Authorization"), "Bearer secret")
 }
 
 func TestACAFileIsTrusted(t *testing.T) {
@@ -260,9 +245,9 @@ func TestBadConfigurationsAreRefused(t *testing.T) {
 }
 
 func TestTheFailuresOfSeveralAddressesShareOneLine(t *testing.T) {
-	busy := script(t, refuse(503, "standby", ""))
+	busy := script(t, refuse(503, openapi.CodeStandby, ""))
 	_, err := connect(t, client.Config{Server: closedAddress(t) + "," + busy.URL, RetryFor: client.NoRetry}).Cluster(t.Context())
-	if !errors.Is(err, client.ErrUnreachable) || client.CodeOf(err) != "standby" || strings.Contains(err.Error(), "\n") {
+	if !errors.Is(err, client.ErrUnreachable) || client.CodeOf(err) != openapi.CodeStandby || strings.Contains(err.Error(), "\n") {
 		t.Errorf("got %q", err)
 	}
 }

@@ -3,6 +3,7 @@ package client_test
 import (
 	"fmt"
 	"iter"
+	"math"
 	"strings"
 	"testing"
 
@@ -53,8 +54,8 @@ func TestAnAppsWholeLife(t *testing.T) {
 	want(t, len(must(api.Explain(ctx, id)).Reasons) > 0, true)
 	want(t, len(all(api.Reservations(ctx))), int(must(api.Cluster(ctx)).Containers.Reserved))
 
-	want(t, api.SendLogs(ctx, container, openapi.StreamStderr, 0, false, []byte("hello")), nil)
-	want(t, client.CodeOf(api.SendLogs(ctx, container, openapi.StreamStderr, 9, false, []byte("x"))), openapi.CodeOutputGap)
+	want(t, api.AppendLogs(ctx, container, client.LogsPart{Stream: openapi.StreamStderr, Data: []byte("hello")}), nil)
+	want(t, client.CodeOf(api.AppendLogs(ctx, container, client.LogsPart{Offset: 9, Data: []byte("x")})), openapi.CodeOutputGap)
 	output := must(api.Logs(ctx, container, client.LogsQuery{Stream: openapi.StreamStderr, Offset: 2}))
 	want(t, fmt.Sprint(string(output.Data), output.End(), output.Complete), "llo5 false")
 
@@ -67,7 +68,10 @@ func TestAnAppsWholeLife(t *testing.T) {
 	want(t, api.DeleteNode(ctx, "n:1"), nil)
 	_, err = api.Node(ctx, "n:1")
 	want(t, client.StatusOf(err), 404)
-	want(t, must(api.Container(ctx, container)).Active(), false)
+	ended := must(api.Container(ctx, container))
+	want(t, ended.Active(), false)
+	want(t, ended.Locality, openapi.LocalityOffSwitch)
+	want(t, must(api.Allocate(ctx, id, openapi.Allocate{})).Ended(), true)
 }
 
 func TestSettingsQueuesAndTokens(t *testing.T) {
@@ -81,9 +85,10 @@ func TestSettingsQueuesAndTokens(t *testing.T) {
 	want(t, client.StatusOf(err), 412)
 	want(t, len(all(api.SettingsHistory(ctx))), 2)
 
-	want(t, must(api.PutQueue(ctx, "root.batch", []byte(`{"weight": 3}`))).Path, "root.batch")
+	want(t, must(api.PutQueue(ctx, "root.batch", []byte(`{"weight": 3}`), client.ChangeOptions{})).Path, "root.batch")
 	want(t, must(api.Queue(ctx, "root.batch")).GuaranteedFraction, 0.75)
-	want(t, api.DeleteQueue(ctx, "root.batch"), nil)
+	want(t, client.StatusOf(api.DeleteQueue(ctx, "root.batch", first)), 412)
+	want(t, api.DeleteQueue(ctx, "root.batch", client.ChangeOptions{}), nil)
 	want(t, len(all(api.Queues(ctx))), 2)
 
 	var csv strings.Builder
@@ -93,6 +98,16 @@ func TestSettingsQueuesAndTokens(t *testing.T) {
 	want(t, must(api.CreateToken(ctx, openapi.TokenSpec{Name: "ann@example.com", Role: openapi.RoleUser})).Token != "", true)
 	want(t, api.RevokeToken(ctx, "ann@example.com"), nil)
 	want(t, len(all(api.Tokens(ctx))), 1)
+}
+
+func TestAWaitOutOfRangeIsTheServersToRefuse(t *testing.T) {
+	_, api := realServer(t)
+	for _, waitMS := range []int64{-60_000, math.MaxInt64 / 1_000_000, math.MaxInt64} {
+		_, err := api.Heartbeat(t.Context(), "n1", openapi.Heartbeat{WaitMS: waitMS})
+		if client.StatusOf(err) == 0 {
+			t.Errorf("a wait of %d ms got %v; want a refusal", waitMS, err)
+		}
+	}
 }
 
 func TestAListSpansPages(t *testing.T) {

@@ -95,7 +95,7 @@ func (d *driver) drive(ctx context.Context, api *client.Client, appID string) er
 		if err != nil {
 			return err
 		}
-		if reply.State != openapi.AppPending && reply.State != openapi.AppRunning {
+		if reply.Ended() {
 			return fmt.Errorf("the app has ended as %s", reply.State)
 		}
 		d.unsent, cursor = nil, reply.Next
