@@ -11,7 +11,7 @@ import (
 	"example.com/bobbin/server/internal/auth"
 )
 
-func (s *Server) mountBackup() error {
+func (s *Server) mountBackup() {
 	// Each backup takes as much disk as the database.
 	var running sync.Mutex
 	s.api(http.MethodGet, "/backup", auth.Admin, func(c echo.Context) error {
@@ -21,7 +21,6 @@ func (s *Server) mountBackup() error {
 		defer running.Unlock()
 		return s.getBackup(c)
 	})
-	return nil
 }
 
 // @ID			getBackup

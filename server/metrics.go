@@ -10,10 +10,10 @@ import (
 	"example.com/bobbin/server/internal/metrics"
 )
 
-func (s *Server) mountMetrics() error {
+func (s *Server) mountMetrics() {
 	m := metrics.New(metrics.Sources{Version: s.options.Version, Survey: s.survey, Weights: s.FederationWeights})
 	s.engine.OnCommit(m.Commit)
-	s.use(func(next echo.HandlerFunc) echo.HandlerFunc {
+	s.echo.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			// The status stays at 500 if the handler panics.
 			start, status := time.Now(), http.StatusInternalServerError
@@ -26,5 +26,4 @@ func (s *Server) mountMetrics() error {
 		}
 	})
 	s.route(http.MethodGet, "/metrics", auth.Readers, echo.WrapHandler(m))
-	return nil
 }

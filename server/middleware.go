@@ -13,12 +13,14 @@ import (
 	"example.com/bobbin/server/internal/auth"
 )
 
+// mountMiddleware wraps every route. Middleware runs before tokens are checked, and sees the status
+// that an error gets only after c.Error(err).
 func (s *Server) mountMiddleware() {
 	s.echo.HTTPErrorHandler = s.refuse
 	s.echo.JSONSerializer = serializer{}
-	s.use(s.observe)
+	s.echo.Use(s.observe)
 	if !s.options.Auth {
-		s.use(s.keepPagesOut())
+		s.echo.Use(s.keepPagesOut())
 	}
 }
 

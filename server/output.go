@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -36,14 +35,10 @@ const (
 // maxOutputOffset leaves room to add any length to an offset.
 const maxOutputOffset = 1 << 62
 
-type outputState struct{ *output.Archive }
-
-func (s *Server) mountOutput() error {
-	options, dir := s.options.Output, s.options.DB+".output"
-	if strings.Contains(dir, "://") {
-		dir = "bobbin.output"
-	}
-	s.output.Archive = output.NewArchive(cmp.Or(options.Dir, dir), cmp.Or(options.MaxMB, DefaultOutputMB)<<20, cmp.Or(options.MaxAge, DefaultOutputAge))
+func (s *Server) mountOutput() {
+	options := s.options.Output
+	dir := cmp.Or(options.Dir, s.options.BesideDB(".output"))
+	s.output = output.NewArchive(dir, cmp.Or(options.MaxMB, DefaultOutputMB)<<20, cmp.Or(options.MaxAge, DefaultOutputAge))
 	s.background(func(ctx context.Context) { s.output.Run(ctx, s.log) })
 	s.engine.OnCommit(func(changes *model.Changes, _ time.Duration) {
 		for i := range changes.Containers {
@@ -54,7 +49,6 @@ func (s *Server) mountOutput() error {
 	})
 	s.api(http.MethodGet, "/containers/:id/logs", auth.AppWriters, s.getLogs, "stream", "offset", "wait_ms")
 	s.api(http.MethodPost, "/containers/:id/logs", auth.Nodes, s.sendLogs, "stream", "offset", "skip")
-	return nil
 }
 
 // addOutputSizes must follow the reading of the container's state, so that an ended container's

@@ -16,12 +16,11 @@ type ProfilingOptions struct {
 }
 
 // mountProfiling leaves out pprof's cmdline, which would show a database's password.
-func (s *Server) mountProfiling() error {
+func (s *Server) mountProfiling() {
 	if !s.options.Profiling.Enabled {
-		return nil
+		return
 	}
 	for path, handler := range map[string]http.HandlerFunc{"": pprof.Index, ":name": pprof.Index, "profile": pprof.Profile, "trace": pprof.Trace} {
 		s.route(http.MethodGet, "/debug/pprof/"+path, auth.Admin, echo.WrapHandler(handler))
 	}
-	return nil
 }

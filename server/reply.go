@@ -15,6 +15,7 @@ import (
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/server/internal/wire"
+	"example.com/bobbin/server/internal/yarn"
 )
 
 // How much of a body that is too large is read after the refusal, and for how long.
@@ -32,7 +33,7 @@ func (serializer) Serialize(c echo.Context, v any, _ string) error {
 
 func (serializer) Deserialize(c echo.Context, v any) error { return wire.Read(c.Request(), v) }
 
-// refuse answers every error of a handler as a problem document.
+// refuse answers every error of a handler as a problem document or, on YARN's routes, in YARN's form.
 func (s *Server) refuse(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
@@ -49,9 +50,13 @@ func (s *Server) refuse(err error, c echo.Context) {
 		_ = http.NewResponseController(c.Response()).EnableFullDuplex()
 		defer discardBody(c)
 	}
+	if yarn.Owns(c.Request().URL.Path) {
+		yarn.Refuse(c, problem)
+		return
+	}
 	var body bytes.Buffer
 	_ = wire.Encode(&body, problem)
-	header.Set(echo.HeaderContentType, openapi.ProblemContentType)
+	header.Set(echo.HeaderContentType, openapi.ProblemContentType) // c.Blob would keep one that the handler had set
 	header.Set(echo.HeaderContentLength, strconv.Itoa(body.Len()))
 	_ = c.Blob(problem.Status, openapi.ProblemContentType, body.Bytes())
 }

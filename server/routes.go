@@ -58,10 +58,6 @@ func (s *Server) route(method, path string, roles auth.Roles, handler echo.Handl
 	})
 }
 
-// use adds middleware around every route. It runs before tokens are checked. To see the status
-// that an error gets, call c.Error(err) first.
-func (s *Server) use(middleware echo.MiddlewareFunc) { s.echo.Use(middleware) }
-
 // decodePathParameters undoes the escapes that Echo leaves when a path has a raw form.
 func decodePathParameters(c echo.Context) error {
 	values := c.ParamValues()

@@ -22,6 +22,7 @@ import (
 	"example.com/bobbin/server/internal/engine"
 	"example.com/bobbin/server/internal/survey"
 	"example.com/bobbin/store"
+	"example.com/bobbin/store/output"
 )
 
 // Options set up a server.
@@ -53,6 +54,15 @@ type Options struct {
 // DefaultClientTimeout is the default of Options.ClientTimeout.
 const DefaultClientTimeout = 30 * time.Second
 
+// BesideDB names a file that belongs with the database: the SQLite file's name plus suffix or, for
+// PostgreSQL, "bobbin" plus suffix in the working directory.
+func (o *Options) BesideDB(suffix string) string {
+	if store.IsPostgres(o.DB) {
+		return "bobbin" + suffix
+	}
+	return o.DB + suffix
+}
+
 // Server is an open database with the routes that serve it.
 type Server struct {
 	options Options
@@ -68,7 +78,7 @@ type Server struct {
 	// heartbeats counts those that have arrived.
 	heartbeats atomic.Int64
 
-	output     outputState
+	output     *output.Archive
 	federation federationState
 
 	jobs    []func(context.Context)
@@ -115,14 +125,15 @@ func (s *Server) start(ctx context.Context) error {
 	s.mountEvents()
 	s.mountConfig()
 	s.mountTokens()
+	s.mountOutput()
+	s.mountYARN()
+	s.mountBackup()
+	s.mountProfiling()
 	// Middleware runs in the order in which it is mounted, so metrics see what a standby passes on.
-	for _, mount := range []func() error{
-		s.mountMetrics, s.mountStandby, s.mountOutput, s.mountFederation, s.mountYARN, s.mountBackup,
-		s.mountDashboard, s.mountProfiling,
-	} {
-		if err := mount(); err != nil {
-			return err
-		}
+	s.mountMetrics()
+	s.mountStandby()
+	if err := errors.Join(s.mountFederation(), s.mountDashboard()); err != nil {
+		return err
 	}
 	if err := s.engine.Start(ctx); err != nil {
 		return err

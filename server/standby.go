@@ -20,7 +20,6 @@ import (
 
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/model"
-	"example.com/bobbin/server/internal/engine"
 	"example.com/bobbin/store"
 )
 
@@ -49,7 +48,7 @@ type standby struct {
 	transport *http.Transport
 }
 
-func (s *Server) mountStandby() error {
+func (s *Server) mountStandby() {
 	sb := &standby{
 		Server: s, mark: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(s.store.Secret(), " standby %t", s.options.Auth))),
 		transport: &http.Transport{
@@ -58,8 +57,7 @@ func (s *Server) mountStandby() error {
 		},
 	}
 	s.onClose(func() error { sb.transport.CloseIdleConnections(); return nil })
-	s.use(sb.intercept)
-	return nil
+	s.echo.Use(sb.intercept)
 }
 
 // leaderRoots trusts, beside the usual roots, the certificates that this server itself presents.
@@ -86,7 +84,7 @@ func (sb *standby) intercept(next echo.HandlerFunc) echo.HandlerFunc {
 		r := c.Request()
 		mark := r.Header.Get(headerPassedOn)
 		if mark != "" && mark != sb.mark {
-			return model.Errorf(model.Unavailable, engine.CodeStandby,
+			return model.Errorf(model.Unavailable, openapi.CodeStandby,
 				"this server is a standby, and the server at its leader's address has another database, or differs in --auth")
 		}
 		refusal := sb.engine.Ready()
@@ -137,7 +135,7 @@ func (sb *standby) passOn(c echo.Context, leader string, changed <-chan struct{}
 func leaderUnreachable(leader string, cause error) error {
 	code := "leader_unreachable"
 	if failure, ok := errors.AsType[*net.OpError](cause); ok && failure.Op == "dial" {
-		code = engine.CodeStandby
+		code = openapi.CodeStandby
 	}
 	return model.Errorf(model.Unavailable, code, "this server is a standby, and the leader at %s did not answer: %v", leader, cause)
 }
