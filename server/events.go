@@ -105,8 +105,11 @@ func (s *Server) streamEvents(c echo.Context, query eventQuery) error {
 	}
 	c.Response().Header().Set(echo.HeaderContentType, eventStreamType)
 	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
+	// Such a stream moves past events that it does not send, so a client that resumed from the last
+	// one that it saw would miss some, or find its cursor dropped.
+	skips := query.after == store.Latest || query.appID != ""
 	for {
-		if _, err := c.Response().Write(eventFrames(&page)); err != nil {
+		if _, err := c.Response().Write(eventFrames(&page, skips)); err != nil {
 			return err
 		}
 		c.Response().Flush()
@@ -126,8 +129,13 @@ func (s *Server) streamEvents(c echo.Context, query eventQuery) error {
 	}
 }
 
-func eventFrames(page *store.EventPage) []byte {
-	if len(page.Events) == 0 {
+// eventFrames keeps a quiet stream open with a comment or, if withCursor, with an id that has no
+// data, which moves a client's Last-Event-ID and is no event.
+func eventFrames(page *store.EventPage, withCursor bool) []byte {
+	switch {
+	case len(page.Events) == 0 && withCursor:
+		return []byte("id: " + page.Next + "\n\n")
+	case len(page.Events) == 0:
 		return []byte(": waiting\n\n")
 	}
 	var frames bytes.Buffer

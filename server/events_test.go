@@ -52,6 +52,18 @@ func TestAStreamResumesWithNoGapAndNoRepeat(t *testing.T) {
 	expect(t, "second", []any{resumed.Seq, resumed.AppID}, []any{seen.Seq + 1, second})
 }
 
+func TestAStreamThatHasSentNoEventResumesWithNoGap(t *testing.T) {
+	s := servertest.Start(t)
+	submitAsks(s.Client)
+	stream := openEvents(t, s.Client, "?after=latest")
+	s.Restart()
+	expect(t, "event", stream.next(), openapi.Event{})
+	missed := submitAsks(s.Client)
+	resumed := openEvents(t, s.Client, "?after=latest", "Last-Event-ID", stream.lastID)
+	submitAsks(s.Client)
+	expect(t, "app", resumed.next().AppID, missed)
+}
+
 func TestAStreamEndsWhenItsTokenIsRevoked(t *testing.T) {
 	s := servertest.Start(t, servertest.Auth)
 	stream := openEvents(t, s.As("eve", openapi.RoleViewer), "?after=latest")
