@@ -95,6 +95,8 @@ func TestOnlyItsUserAndQueueAdminsChangeAnApp(t *testing.T) {
 		bob.Call(http.MethodPost, path, nil).Refused(http.StatusForbidden)
 	}
 	bob.Call(http.MethodPatch, app, `{"priority": 9}`).Refused(http.StatusForbidden)
+	ops.Call(http.MethodPatch, app+"?as_owner=true", `{"priority": 9}`).Refused(http.StatusForbidden, "as_owner")
+	ops.Call(http.MethodPatch, app, `{"priority": 9}`).Want(http.StatusOK)
 	expect(t, "state", servertest.Post[openapi.App](ops, app+"/kill", nil).State, openapi.AppKilled)
 }
 
@@ -110,6 +112,9 @@ func TestSubmitACLJudgesTheAppsUser(t *testing.T) {
 	for _, bob := range []*servertest.Client{open.Client, guarded.As("bob", openapi.RoleUser)} {
 		bob.Call(http.MethodPatch, "/apps/"+submitSpec(bob, openapi.AppSpec{User: "bob"}), `{"queue": "team"}`).Refused(http.StatusForbidden, "root.team")
 	}
+	bobs := "/apps/" + submitSpec(guarded.Client, openapi.AppSpec{User: "bob"})
+	guarded.Call(http.MethodPatch, bobs+"?as_owner=true", `{"queue": "team"}`).Refused(http.StatusForbidden, "root.team")
+	guarded.Call(http.MethodPatch, bobs, `{"queue": "team"}`).Want(http.StatusOK)
 }
 
 func TestAMastersTokenIsGoodForItsOwnLiveApp(t *testing.T) {

@@ -143,10 +143,13 @@ func (s *Server) updateApp(c echo.Context) error {
 	if err := query.Err(); err != nil {
 		return err
 	}
-	if callerOf(c).Open || asOwner && caller.Admin {
+	if callerOf(c).Open || asOwner {
 		app, err := s.engine.App(contextOf(c), c.Param("id"))
 		if err != nil {
 			return err
+		}
+		if !callerOf(c).Owns(app.User) {
+			return model.Errorf(model.Forbidden, "forbidden", "as_owner is for the app's user, %q, and admins", app.User)
 		}
 		caller = model.Caller{User: app.User}
 	}
@@ -163,10 +166,7 @@ func (s *Server) updateApp(c echo.Context) error {
 // @Router		/apps/{id}/explain [get]
 func (s *Server) explainApp(c echo.Context) error {
 	explanation, err := s.engine.Explain(contextOf(c), c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, wire.Explanation(&explanation))
+	return replyOK(c)(wire.Explanation(&explanation), err)
 }
 
 // @ID			finishApp
