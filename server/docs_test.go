@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +17,7 @@ import (
 
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/server/servertest"
+	"example.com/bobbin/server/servertest/browser"
 )
 
 type documentedCall struct {
@@ -183,19 +182,15 @@ const tryCalls = `(async () => {
 })()`
 
 func TestSwaggerUIRunsTheExamples(t *testing.T) {
-	browser, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not on PATH")
-	}
+	path := browser.Find(t)
 	t.Parallel()
 	s := servertest.Start(t)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.WSURLReadTimeout(servertest.Patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true))
-	ctx, cancel := context.WithTimeout(t.Context(), 5*servertest.Patience)
-	defer cancel()
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	defer cancel()
-	ctx, cancel = chromedp.NewContext(ctx)
+	ctx, stop, err := browser.Start(path)
+	defer stop()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*servertest.Patience)
 	defer cancel()
 
 	if err := chromedp.Do(ctx, chromedp.Navigate(s.URL+"/docs")); err != nil {
