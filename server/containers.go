@@ -6,7 +6,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"example.com/bobbin/openapi"
-	"example.com/bobbin/scheduler"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/server/internal/auth"
 	"example.com/bobbin/server/internal/wire"
@@ -57,15 +56,11 @@ func (s *Server) listAppContainers(c echo.Context) error {
 // @Success		200		{object}	openapi.List[openapi.Container]	"A page of containers."
 // @Router		/nodes/{id}/containers [get]
 func (s *Server) listNodeContainers(c echo.Context) error {
-	id := c.Param("id")
-	err := s.engine.Do(contextOf(c), func(core *scheduler.Scheduler, _ model.Time) error {
-		_, err := core.Node(id)
-		return err
-	})
+	node, err := s.nodeAfter(c, c.Param("id"), noChange)
 	if err != nil {
 		return err
 	}
-	return s.listContainers(c, store.ContainerFilter{NodeID: id})
+	return s.listContainers(c, store.ContainerFilter{NodeID: node.ID})
 }
 
 func (s *Server) listContainers(c echo.Context, filter store.ContainerFilter) error {
@@ -100,10 +95,10 @@ func (s *Server) getContainer(c echo.Context) error {
 // @ID			releaseContainer
 // @Summary		Give a container back
 // @Description	It is stopped, and its index is not asked for again. It holds its room until its node confirms.
+// @Description	One that is stopping or has ended is left as it is.
 // @Tags		containers
 // @Param		id	path		string				true	"The container."	example(c-example)
 // @Success		200	{object}	openapi.Container	"The container."
-// @Failure		409	{object}	openapi.Problem		"The container or its app has ended in another way."
 // @Router		/containers/{id}/release [post]
 func (s *Server) releaseContainer(c echo.Context) error {
 	if err := wire.Read(c.Request(), &struct{}{}); err != nil {

@@ -130,12 +130,14 @@ func TestTheLimitOfABody(t *testing.T) {
 		"sent before reading": fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(large), large),
 		"chunked":             fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(large), large),
 	} {
-		conn := sendRaw(t, s, "POST /api/v1/apps HTTP/1.1\r\nHost: localhost\r\n"+rest)
-		reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
+		for _, path := range []string{"/api/v1/apps", "/ws/v1/cluster/apps"} {
+			conn := sendRaw(t, s, "POST "+path+" HTTP/1.1\r\nHost: localhost\r\n"+rest)
+			reply, err := http.ReadResponse(bufio.NewReader(conn), nil)
+			if err != nil {
+				t.Fatalf("%s, %s: %v", path, name, err)
+			}
+			expect(t, path+", "+name, reply.StatusCode, http.StatusRequestEntityTooLarge)
+			conn.Close()
 		}
-		expect(t, name, reply.StatusCode, http.StatusRequestEntityTooLarge)
-		conn.Close()
 	}
 }

@@ -26,6 +26,8 @@ func (s *Server) mountNodes() {
 // command is one step on the core.
 type command func(core *scheduler.Scheduler, now model.Time) error
 
+func noChange(*scheduler.Scheduler, model.Time) error { return nil }
+
 // nodeAfter runs change, and returns the node as that left it.
 func (s *Server) nodeAfter(c echo.Context, id string, change command) (openapi.Node, error) {
 	view, err := engine.Get(contextOf(c), s.engine, func(core *scheduler.Scheduler, now model.Time) (model.NodeView, error) {
@@ -38,11 +40,7 @@ func (s *Server) nodeAfter(c echo.Context, id string, change command) (openapi.N
 }
 
 func (s *Server) replyNodeAfter(c echo.Context, change command) error {
-	node, err := s.nodeAfter(c, c.Param("id"), change)
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, node)
+	return replyOK(c)(s.nodeAfter(c, c.Param("id"), change))
 }
 
 // @ID			registerNode
@@ -107,7 +105,7 @@ func (s *Server) listNodes(c echo.Context) error {
 // @Success		200	{object}	openapi.Node	"The node."
 // @Router		/nodes/{id} [get]
 func (s *Server) getNode(c echo.Context) error {
-	return s.replyNodeAfter(c, func(*scheduler.Scheduler, model.Time) error { return nil })
+	return s.replyNodeAfter(c, noChange)
 }
 
 // @ID			drainNode

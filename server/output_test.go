@@ -9,12 +9,10 @@ import (
 	"example.com/bobbin/server/servertest"
 )
 
-// containerWithOutput has user submit an app that a new node is assigned, and returns its container's path.
+// containerWithOutput starts a container of user on a new node, and returns its id and the path of its logs.
 func containerWithOutput(user, node *servertest.Client) (id, logs string) {
-	size := openapi.Resources{openapi.MemoryMB: 1024, openapi.Vcores: 1}
-	servertest.Post[openapi.Node](node, "/nodes", openapi.NodeSpec{ID: "n1", Resources: size})
-	servertest.Post[openapi.App](user, "/apps", openapi.AppSpec{Name: "talker", Requests: []openapi.RequestSpec{{Resources: size}}})
-	id = servertest.Post[openapi.HeartbeatReply](node, "/nodes/n1/heartbeat", nil).Assignments[0].ID
+	submitAsks(user, askFor("w", 1, 1024))
+	id = playNode(node, "n1", 1024).beat().Assignments[0].ID
 	logs = "/containers/" + id + "/logs"
 	node.Call(http.MethodPost, logs, "hello ").Want(http.StatusNoContent)
 	return id, logs
@@ -54,11 +52,7 @@ func TestAFollowerWakesForOutputAndForTheEnd(t *testing.T) {
 	s := servertest.Start(t)
 	id, logs := containerWithOutput(s.Client, s.Client)
 	follow := func(offset string, event func()) *servertest.Reply {
-		replies := make(chan *servertest.Reply, 1)
-		go func() {
-			defer close(replies)
-			replies <- s.Call(http.MethodGet, logs+"?wait_ms=600000&offset="+offset, nil)
-		}()
+		replies := inBackground(func() *servertest.Reply { return s.Call(http.MethodGet, logs+"?wait_ms=600000&offset="+offset, nil) })
 		// This wait lets the follower's begin first, as a rule. The result is the same if it has not.
 		s.Call(http.MethodGet, logs+"?stream=stderr&wait_ms=50", nil).Want(http.StatusOK)
 		event()

@@ -30,18 +30,13 @@ func (s *Server) mountQueues() {
 // @Success		200	{object}	openapi.List[openapi.Queue]	"A page of queues."
 // @Router		/queues [get]
 func (s *Server) listQueues(c echo.Context) error {
-	query := wire.NewQuery(c.QueryParams())
-	page := query.Page()
-	if err := query.Err(); err != nil {
-		return err
-	}
 	queues, err := engine.Get(contextOf(c), s.engine, func(core *scheduler.Scheduler, _ model.Time) ([]model.QueueView, error) {
 		return core.Queues(), nil
 	})
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, wire.Slice(page, wire.Convert(queues, wire.Queue)))
+	return replyPageOf(c, wire.Convert(queues, wire.Queue))
 }
 
 // @ID			getQueue

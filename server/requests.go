@@ -75,7 +75,7 @@ func (s *Server) listRequests(c echo.Context) error {
 // @Param		call	body		openapi.Allocate	false	"What the framework wants."
 // @x-body		{"requests": [{"id": "greet", "count": 4}]}
 // @Success		200		{object}	openapi.AllocateReply	"What has changed."
-// @Failure		409		{object}	openapi.Problem			"The app has ended, or a known request differs in more than its count."
+// @Failure		409		{object}	openapi.Problem			"The call asks or releases after the app has ended, or a known request differs in more than its count."
 // @Failure		410		{object}	openapi.Problem			"The cursor is from another database's history."
 // @Router		/apps/{id}/allocate [post]
 func (s *Server) allocate(c echo.Context) error {

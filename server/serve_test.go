@@ -79,9 +79,8 @@ func TestWithoutItsDatabaseAServerAsksForARetry(t *testing.T) {
 	if err := s.Running.Close(); err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range []string{"/readyz", "/api/v1/cluster", "/api/v1/usage"} {
-		reply := s.Raw(http.MethodGet, path, nil)
-		reply.Refused(http.StatusServiceUnavailable)
+	for _, path := range []string{"/readyz", "/api/v1/cluster", "/api/v1/usage", "/ws/v1/cluster/metrics"} {
+		reply := s.Raw(http.MethodGet, path, nil).Want(http.StatusServiceUnavailable)
 		expect(t, path+": Retry-After", reply.Header.Get("Retry-After"), "1")
 	}
 	s.Raw(http.MethodGet, "/healthz", nil).Want(http.StatusOK)

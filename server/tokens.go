@@ -62,16 +62,11 @@ func (s *Server) createToken(c echo.Context) error {
 // @Success		200	{object}	openapi.List[openapi.Token]	"A page of tokens."
 // @Router		/tokens [get]
 func (s *Server) listTokens(c echo.Context) error {
-	query := wire.NewQuery(c.QueryParams())
-	page := query.Page()
-	if err := query.Err(); err != nil {
-		return err
-	}
 	tokens, err := s.Tokens().List(contextOf(c))
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, wire.Slice(page, tokens))
+	return replyPageOf(c, tokens)
 }
 
 // @ID			revokeToken

@@ -27,13 +27,16 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: apidoc MODULE_ROOT")
 		os.Exit(2)
 	}
-	if err := errors.Join(os.Chdir(os.Args[1]), generate(context.Background())); err != nil {
+	if err := generate(context.Background(), os.Args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, "apidoc:", err)
 		os.Exit(1)
 	}
 }
 
-func generate(ctx context.Context) error {
+func generate(ctx context.Context, root string) error {
+	if err := os.Chdir(root); err != nil {
+		return err
+	}
 	swagger, err := runSwag(ctx)
 	if err != nil {
 		return err

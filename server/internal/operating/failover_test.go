@@ -57,7 +57,7 @@ func TestAStandbyThatNeedsTokensOpensNoLeaderThatDoesNot(t *testing.T) {
 	target := storetest.Postgres(t)
 	servertest.StartProcess(t, t.TempDir(), "--db", target, "--lease", "1h")
 	standby := servertest.StartProcess(t, t.TempDir(), "--db", target, "--auth")
-	standby.Call(http.MethodGet, "/apps", nil).Refused(http.StatusServiceUnavailable, "--auth")
+	standby.Call(http.MethodGet, "/apps", nil).Refused(http.StatusServiceUnavailable, openapi.CodeStandby, "--auth")
 }
 
 func TestALeaseNeedsPostgres(t *testing.T) {

@@ -26,13 +26,12 @@ func equal[T any](t *testing.T, got, want T) {
 }
 
 // bobbin runs a command, and fails the test unless it succeeds, or else fails saying refusal.
-func bobbin(t *testing.T, refusal string, args ...string) string {
+func bobbin(t *testing.T, refusal string, args ...string) {
 	t.Helper()
 	output, err := exec.CommandContext(t.Context(), servertest.Binary(t), args...).CombinedOutput()
 	if (err != nil) != (refusal != "") || !strings.Contains(string(output), refusal) {
 		t.Fatalf("bobbin %v: %v, wanting the refusal %q:\n%s", args, err, refusal, output)
 	}
-	return strings.TrimSpace(string(output))
 }
 
 func register(c *servertest.Client) {
@@ -41,9 +40,7 @@ func register(c *servertest.Client) {
 
 const oneContainer = `{"name": "job", "requests": [{"resources": {"vcores": 1}}]}`
 
-func submit(c *servertest.Client) string {
-	return servertest.Post[openapi.App](c, "/apps", oneContainer).ID
-}
+func submit(c *servertest.Client) { servertest.Post[openapi.App](c, "/apps", oneContainer) }
 
 func beat(c *servertest.Client, running ...string) openapi.HeartbeatReply {
 	return servertest.Post[openapi.HeartbeatReply](c, "/nodes/n1/heartbeat", openapi.Heartbeat{Running: append([]string{}, running...)})
