@@ -3,7 +3,6 @@ package yarnconf
 import (
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +24,7 @@ func (im *importer) claim(v value) config.Share {
 	parts := map[string]string{}
 	for _, pair := range splitList(strings.TrimSuffix(vector, "]")) {
 		name, amount, _ := strings.Cut(pair, "=")
-		parts[im.resourceName(strings.TrimSpace(name))] = strings.TrimSpace(amount)
+		parts[im.declareResource(strings.TrimSpace(name))] = strings.TrimSpace(amount)
 	}
 	memory := parts[resource.MemoryName]
 	if isRelative(memory) {
@@ -84,21 +83,6 @@ func amount(v value, text string, memory bool) int64 {
 		}
 	}
 	return int64(min(n, resource.MaxValue))
-}
-
-// resourceName gives Bobbin's name for one of YARN's resources, and declares it.
-func (im *importer) resourceName(yarnName string) string {
-	switch name := strings.TrimPrefix(yarnName, "yarn.io/"); name {
-	case "memory", "memory-mb":
-		return resource.MemoryName
-	case resource.VcoresName, resource.MemoryName:
-		return name
-	default:
-		if declared := &im.settings.Resources; len(*declared) < resource.MaxKinds && !slices.Contains(*declared, name) {
-			*declared = append(*declared, name)
-		}
-		return name
-	}
 }
 
 // share reads a capacity with its maximum.

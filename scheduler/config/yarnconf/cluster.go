@@ -88,7 +88,7 @@ func (im *importer) allocation(s *config.Scheduler) {
 	}
 	s.MinAllocation, s.MaxAllocation = size("minimum", 1024, 1), size("maximum", 8192, 4)
 	for _, yarnName := range im.get("yarn.resource-types").list() {
-		name, prefix := im.resourceName(yarnName), "yarn.resource-types."+yarnName
+		name, prefix := im.declareResource(yarnName), "yarn.resource-types."+yarnName
 		if least := im.get(prefix + ".minimum-allocation"); least.given() {
 			s.MinAllocation[name] = least.integer(0)
 		}

@@ -35,7 +35,8 @@ type importer struct {
 
 // Import reads capacity-scheduler.xml, yarn-site.xml or both, in any order. Where a property is
 // absent, YARN's default applies. It returns valid settings, and a line for each thing that will
-// not act as it did in YARN. getenv serves ${env.NAME}.
+// not act as it did in YARN. Those and the error may hold any of a file's characters. getenv serves
+// ${env.NAME}.
 func Import(files []File, getenv func(string) (string, bool)) (config.Settings, []string, error) {
 	all, err := merge(files)
 	if err != nil {

@@ -161,12 +161,15 @@ var carried = []struct{ name, properties, patch, notes string }{
 		"queues": [{"name": "old", "auto_create": {"capacity": 5, "ordering": "fair", "max_queues": 20}},
 			{"name": "new", "auto_create": {"max_capacity": 30, "max_running_apps": 4, "max_master_percent": 100, "idle_ms": 10000}}]}`,
 		`"u:%user:%primary_group" is not carried over`},
-	{"JSON rules", "C.mapping-rule-format=json\nC.mapping-rule-json=" + `{"rules": [` +
+	{"JSON rules", "C.queue-mappings-override.enable=true\nC.mapping-rule-format=json\nC.mapping-rule-json=" + `{"rules": [` +
 		`{"type": "user", "matches": "ann", "policy": "custom", "customPlacement": "root.default", "fallbackResult": "reject"},` +
 		`{"type": "user", "matches": "*", "policy": "specified"}, {"type": "user", "matches": "bob", "policy": "reject"},` +
 		`{"type": "user", "matches": "*", "policy": "user", "parentQueue": "root"}]}`,
 		`{"queue_mappings": [{"user": "ann", "queue": "root.default", "override": true}, {"user": "*", "queue": "root.%user"}]}`,
-		`fallbackResult|"user bob reject" is not carried over`},
+		`fallbackResult|"user bob reject" is not carried over|"user * user" has no fallback`},
+	{"JSON rules yield to a named queue", "C.mapping-rule-format=json\nC.mapping-rule-json=" +
+		`{"rules": [{"type": "user", "matches": "ann", "policy": "defaultQueue"}]}`,
+		`{"queue_mappings": [{"user": "ann", "queue": "root.default"}]}`, ""},
 }
 
 func TestCarriedOver(t *testing.T) {
@@ -214,6 +217,7 @@ func TestNothingIsDroppedInSilence(t *testing.T) {
 		"C.root.max-parallel-apps=5":                             "root has no limit",
 		"C.user.ann.max-parallel-apps=5":                         "not by user",
 		"C.reservation.enabled=no":                               "neither true nor false",
+		"C.queue-mappings=u:%user:%user":                         "no fallback",
 		"C.something-new=1":                                      "does not know",
 		"P.natural_termination_factor=1":                         "one round",
 		"RM.scheduler.class=org.example.FairScheduler":           "fs2cs",

@@ -64,11 +64,23 @@ func (m *mapper) add(rule string, mapping config.QueueMapping) {
 	if head, rest, nested := strings.Cut(mapping.Queue, "."); nested && head != model.RootQueue && len(m.paths[head]) == 1 {
 		mapping.Queue = m.paths[head][0] + "." + rest
 	}
+	if strings.Contains(mapping.Queue, config.UserVariable) && !m.creates(mapping.Queue) {
+		m.source.note("the rule %.200q has no fallback in Bobbin: an app whose user has no such queue is refused", rule)
+	}
 	if mapping.Group != "" {
 		m.im.declareGroup(mapping.Group)
 	}
 	mapping.Override = m.override
 	m.im.settings.QueueMappings = append(m.im.settings.QueueMappings, mapping)
+}
+
+// creates reports whether the queue is made on demand. A bare name is made below root.
+func (m *mapper) creates(target string) bool {
+	parent := m.im.queues[model.RootQueue]
+	if dot := strings.LastIndexByte(target, '.'); dot >= 0 {
+		parent = m.im.queues[target[:dot]]
+	}
+	return parent != nil && parent.template != nil
 }
 
 type jsonRule struct {
@@ -82,8 +94,8 @@ type jsonRule struct {
 	CustomPlacement string `json:"customPlacement"`
 }
 
-// jsonRules carries over rules that are tried in order. Those before the policy "specified" beat
-// the queue that an app names.
+// jsonRules carries over rules that are tried in order. None after the policy "specified" beats the
+// queue that an app names.
 func (m *mapper) jsonRules() {
 	var document struct {
 		Rules []jsonRule `json:"rules"`
@@ -92,7 +104,6 @@ func (m *mapper) jsonRules() {
 		m.im.fail(m.source.p, "%v", err)
 		return
 	}
-	m.override = true
 	defaultQueue := "root.default"
 	for _, rule := range document.Rules {
 		name := rule.Type + " " + rule.Matches + " " + rule.Policy

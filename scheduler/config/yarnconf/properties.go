@@ -3,20 +3,9 @@ package yarnconf
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 )
-
-// Bounds on the expansion of ${…}. Hadoop also gives up after 20 steps.
-const (
-	maxExpansionDepth = 20
-	maxExpandedBytes  = MaxBytes
-)
-
-var variablePattern = regexp.MustCompile(`\$\{[^{}$ ]+\}`)
 
 type property struct {
 	name, value string
@@ -104,62 +93,8 @@ func (ps *properties) withPrefix(prefix string) []string {
 	return rests
 }
 
-// expand replaces each ${name} that is known. Inner ones go first, so that they can build a name.
-func (ps *properties) expand(p *property) string {
-	value := p.value
-	for range maxExpansionDepth {
-		if !strings.Contains(value, "${") {
-			return value
-		}
-		ps.expanded += len(value)
-		next := variablePattern.ReplaceAllStringFunc(value, func(reference string) string {
-			text, known := ps.variable(reference[2 : len(reference)-1])
-			if ps.expanded += len(text); !known || ps.expanded > maxExpandedBytes {
-				return reference
-			}
-			return text
-		})
-		if ps.expanded > maxExpandedBytes {
-			break
-		}
-		if next == value {
-			return value
-		}
-		value = next
-	}
-	ps.fail(p, "its ${…} refers to itself, or expands too far")
-	return ""
-}
-
-func (ps *properties) variable(name string) (string, bool) {
-	if rest, ok := strings.CutPrefix(name, "env."); ok {
-		name, fallback, hasFallback := strings.Cut(rest, "-")
-		name, alsoIfEmpty := strings.CutSuffix(name, ":")
-		if value, set := ps.getenv(name); set && (value != "" || !alsoIfEmpty) {
-			return value, true
-		}
-		return fallback, hasFallback
-	}
-	p := ps.byName[name]
-	if p == nil || p.value == "" {
-		return "", false
-	}
-	if !strings.HasPrefix(name, "yarn.") {
-		p.handled = true
-	}
-	return p.value, true
-}
-
 func (ps *properties) fail(p *property, format string, args ...any) {
 	if ps.err == nil {
-		ps.err = fmt.Errorf("%v: %s: %s", p.at, printable(p.name), fmt.Sprintf(format, args...))
+		ps.err = fmt.Errorf("%v: %s: %s", p.at, p.name, fmt.Sprintf(format, args...))
 	}
-}
-
-// printable keeps a file's control characters from a terminal.
-func printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
-	}
-	return text
 }

@@ -37,13 +37,13 @@ func (im *importer) report() []string {
 		if !p.handled && p.value != "" {
 			reason := r.reason(p.name)
 			if reason == "" {
-				unrelated = append(unrelated, printable(p.name))
+				unrelated = append(unrelated, p.name)
 				continue
 			}
-			p.note("%s%s", notCarried, printable(reason))
+			p.note("%s%s", notCarried, reason)
 		}
 		for _, note := range p.notes {
-			lines = append(lines, fmt.Sprintf("%v: %s: %s", p.at, printable(p.name), note))
+			lines = append(lines, fmt.Sprintf("%v: %s: %s", p.at, p.name, note))
 		}
 	}
 	if len(unrelated) > 0 {

@@ -132,7 +132,7 @@ func (r *xmlReader) parse(data []byte, from source, parent *element) error {
 	}
 	err := r.content(decoder, from, parent)
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		return fmt.Errorf("%v: broken XML: %s", position{from.name, syntax.Line}, printable(syntax.Msg))
+		return fmt.Errorf("%v: broken XML: %s", position{from.name, syntax.Line}, syntax.Msg)
 	}
 	return err
 }
@@ -205,7 +205,7 @@ func (r *xmlReader) include(href string, from source, at position, parent *eleme
 	if err != nil {
 		return fmt.Errorf("%v: cannot include %q: %w", at, href, err)
 	}
-	return r.parse(data, source{printable(name), path.Dir(name)}, parent)
+	return r.parse(data, source{name, path.Dir(name)}, parent)
 }
 
 func (r *xmlReader) declare(doctype string) {
