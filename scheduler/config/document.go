@@ -49,11 +49,12 @@ func readDocument(data []byte) (document, error) {
 		root, err := reader.value()
 		return document{root: root, json: data}, err
 	}
-	root, err := readYAML(data)
+	root, err := ReadYAML(data)
 	return document{root: root}, err
 }
 
-func readYAML(data []byte) (*yaml.Node, error) {
+// ReadYAML returns the tree of a text's only document. With none, it is an empty mapping.
+func ReadYAML(data []byte) (*yaml.Node, error) {
 	var root *yaml.Node
 	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var next yaml.Node
@@ -63,10 +64,10 @@ func readYAML(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, unparsable("the settings are not valid YAML or JSON: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), unseen(data))
+			return nil, unparsable("this is not valid YAML or JSON: %s%s", strings.TrimPrefix(err.Error(), "yaml: "), unseen(data))
 		case next.Content[0].Tag == nullTag:
 		case root != nil:
-			return nil, unparsable("line %d: a second YAML document begins here, but the settings must be one", next.Line)
+			return nil, unparsable("line %d: a second YAML document begins here, but there must be only one", next.Line)
 		default:
 			root = next.Content[0]
 		}
