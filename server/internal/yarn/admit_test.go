@@ -1,6 +1,7 @@
 package yarn_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -41,6 +42,17 @@ func TestTheCommandBecomesTheMaster(t *testing.T) {
 	want(t, c.Raw(http.MethodPut, base+"/apps/"+id+"/state", `{"state": "KILLED"}`), "", `state="FINISHED"`)
 }
 
+func TestAResourceThatWasReadMayBeSentBack(t *testing.T) {
+	c := servertest.Start(t, servertest.Settings("scheduler: {max_allocation: {memory_mb: 2048, vcores: 2, gpu: 1}}")).Client
+	issued := servertest.Decode[yarn.NewApplication](c.Raw(http.MethodPost, base+"/apps/new-application", nil))
+	size, err := json.Marshal(issued.Maximum)
+	if err != nil || !strings.Contains(string(size), "yarn.io/gpu") {
+		t.Fatalf("the maximum is %s, %v", size, err)
+	}
+	c.Raw(http.MethodPost, base+"/apps", submission(issued.ID, `"resource": `+string(size)+",")).Want(http.StatusAccepted)
+	want(t, c.Call(http.MethodGet, "/cluster", nil), "pending.", "memory_mb=2048", "vcores=2", "gpu=1")
+}
+
 func TestRefusedSubmissions(t *testing.T) {
 	c := servertest.Start(t, servertest.Settings(tree)).Client
 	id := newID(c)
@@ -56,7 +68,10 @@ func TestRefusedSubmissions(t *testing.T) {
 		submission(id, `"unmanaged-AM": true,`):       "Hadoop RPC",
 		submission(id, `"reservation-id": "r1",`):     "reservation-id",
 		submission(id, `"resource": {"memory": -1},`): "memory",
-		`{"application-id": "` + id + `", "am-container-spec": {"local-resources": {"entry": [{}]}}}`: "local-resources",
+		submission(id, `"resource": {"resourceInformations": {"resourceInformation": [{"name": "gpu", "valeu": 1}]}},`):                                  "resourceInformation[0].valeu",
+		submission(id, `"resource": {"resourceInformations": {"resourceInformation": {"name": "memory-mb", "value": 4, "units": "Gi"}}},`):               `"Gi"`,
+		`{"application-id": "` + id + `", "am-container-spec": {"commands": {"command": "true"}, "environment": {"entry": {"key": "A", "vaule": "1"}}}}`: "entry[0].vaule",
+		`{"application-id": "` + id + `", "am-container-spec": {"local-resources": {"entry": [{}]}}}`:                                                    "local-resources",
 	} {
 		wantRefusal(t, c.Raw(http.MethodPost, base+"/apps", body), http.StatusBadRequest, word)
 	}
@@ -106,6 +121,15 @@ func TestChangingAnApp(t *testing.T) {
 		t.Errorf("the app is %+v", got)
 	}
 	wantRefusal(t, put("/priority", `{"priority": 1}`), http.StatusBadRequest, "ended")
+}
+
+func TestAKillIsAnsweredThoughTheAppIsNotKept(t *testing.T) {
+	c := servertest.Start(t, servertest.Settings("retention: {finished_apps: 0}")).Client
+	for range 5 {
+		id := newID(c)
+		c.Raw(http.MethodPost, base+"/apps", submission(id, "")).Want(http.StatusAccepted)
+		want(t, c.Raw(http.MethodPut, base+"/apps/"+id+"/state", `{"state": "KILLED"}`), "", `state="KILLED"`)
+	}
 }
 
 func TestAccessControl(t *testing.T) {

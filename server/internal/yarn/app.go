@@ -47,18 +47,19 @@ type App struct {
 	State       string `json:"state" example:"RUNNING"`
 	FinalStatus string `json:"finalStatus" example:"UNDEFINED"`
 	// The percentage of its containers that have succeeded, and 100 once it has ended.
-	Progress        float64 `json:"progress"`
-	TrackingUI      string  `json:"trackingUI"`
-	TrackingURL     string  `json:"trackingUrl,omitempty"`
-	Diagnostics     string  `json:"diagnostics"`
-	ClusterID       int64   `json:"clusterId"`
-	ApplicationType string  `json:"applicationType" example:"BOBBIN"`
-	ApplicationTags string  `json:"applicationTags"`
-	Priority        int64   `json:"priority"`
-	StartedTime     int64   `json:"startedTime"`
-	LaunchTime      int64   `json:"launchTime"`
-	FinishedTime    int64   `json:"finishedTime"`
-	ElapsedTime     int64   `json:"elapsedTime"`
+	Progress   float64 `json:"progress"`
+	TrackingUI string  `json:"trackingUI"`
+	// Its page in the dashboard, once it has started.
+	TrackingURL     string `json:"trackingUrl,omitempty"`
+	Diagnostics     string `json:"diagnostics"`
+	ClusterID       int64  `json:"clusterId"`
+	ApplicationType string `json:"applicationType" example:"BOBBIN"`
+	ApplicationTags string `json:"applicationTags"`
+	Priority        int64  `json:"priority"`
+	StartedTime     int64  `json:"startedTime"`
+	LaunchTime      int64  `json:"launchTime"`
+	FinishedTime    int64  `json:"finishedTime"`
+	ElapsedTime     int64  `json:"elapsedTime"`
 	// Given only when one app is read.
 	MasterNodeID string `json:"masterNodeId,omitempty"`
 	// Given only when one app is read.
@@ -118,7 +119,7 @@ func (a *API) describe(c echo.Context, views []model.AppView) ([]App, error) {
 		v := &views[i]
 		apps[i] = appOf(v, cluster, now)
 		if v.State != model.AppPending {
-			apps[i].TrackingURL = absolute(c, openapi.BasePath+"/apps/"+v.ID)
+			apps[i].TrackingURL = absolute(c, "/apps/"+v.ID)
 		}
 		if !v.State.Ended() {
 			apps[i].QueueUsagePercentage = dominantPercent(v.Allocated, guarantees[v.Queue])

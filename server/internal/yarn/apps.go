@@ -6,7 +6,6 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -15,6 +14,9 @@ import (
 	"example.com/bobbin/server/internal/wire"
 	"example.com/bobbin/store"
 )
+
+// pageSize bounds what one query reads.
+const pageSize = 500
 
 const amLabelField = "amNodeLabelExpression"
 
@@ -145,62 +147,4 @@ func (a *API) checkQueue(ctx context.Context, name string) error {
 		}
 		return nil
 	})
-}
-
-// StatisticsReply counts apps.
-type StatisticsReply struct {
-	AppStatInfo Statistics `json:"appStatInfo"`
-} // @name YarnStatisticsReply
-
-// Statistics has an item for each state.
-type Statistics struct {
-	StatItem []StatItem `json:"statItem"`
-} // @name YarnStatistics
-
-// StatItem counts the apps in one state.
-type StatItem struct {
-	State string `json:"state" example:"RUNNING"`
-	Type  string `json:"type" example:"*"`
-	Count int64  `json:"count"`
-} // @name YarnStatItem
-
-// @ID			yarnAppStatistics
-// @Summary		Count apps by state
-// @Description	Ended apps count until retention drops them.
-// @Tags		yarn
-// @Param		states				query		string			false	"The states to count, with commas between. The default is all."
-// @Param		applicationTypes	query		string			false	"Only apps of this one type."
-// @Success		200					{object}	StatisticsReply	"The counts."
-// @Router		/ws/v1/cluster/appstatistics [get]
-func (a *API) statistics(c echo.Context) error {
-	q := query{Values: c.QueryParams()}
-	filter := appFilter{states: q.choices(allAppStates, "states"), types: q.list("applicationTypes"), started: always, finished: always}
-	if len(filter.types) > 1 {
-		q.fail("applicationTypes may name only one type")
-	}
-	if q.err != nil {
-		return q.err
-	}
-	var err error
-	counts, kind := map[model.AppState]int64{}, "*"
-	if len(filter.types) == 0 || filter.types[0] == kind {
-		_, counts, err = a.engine.Cluster(contextOf(c))
-	} else {
-		kind = strings.ToLower(filter.types[0])
-		err = a.scan(contextOf(c), &filter, func(app *model.AppView) bool { counts[app.State]++; return true })
-	}
-	if err != nil {
-		return err
-	}
-	byName := map[string]int64{}
-	for state, count := range counts {
-		byName[appStates[state].state] = count
-	}
-	var reply StatisticsReply
-	for _, state := range allAppStates {
-		if admits(filter.states, state) {
-			reply.AppStatInfo.StatItem = append(reply.AppStatInfo.StatItem, StatItem{state, kind, byName[state]})
-		}
-	}
-	return c.JSON(http.StatusOK, reply)
 }

@@ -139,7 +139,7 @@ func (a *API) kill(c echo.Context) error {
 	case err != nil:
 		return err
 	case in.State == stateKilled:
-		_, err = a.engine.EndApp(contextOf(c), callerOf(c).Model(), app.ID, model.AppKilled, wire.CleanText(in.Diagnostics, wire.MaxText))
+		*app, err = a.engine.EndApp(contextOf(c), callerOf(c).Model(), app.ID, model.AppKilled, wire.CleanText(in.Diagnostics, wire.MaxText))
 		// A conflict says that it had ended in another way.
 		if err != nil && !model.IsKind(err, model.Conflict) {
 			return err
@@ -147,5 +147,5 @@ func (a *API) kill(c echo.Context) error {
 	case in.State != appStates[app.State].state:
 		return model.InvalidField("state", "an app can only be set to KILLED, not %.100q", in.State)
 	}
-	return a.show(c, stateOf)
+	return c.JSON(http.StatusOK, stateOf(app))
 }

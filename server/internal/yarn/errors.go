@@ -35,8 +35,6 @@ func Refuse(c echo.Context, problem *openapi.Problem) {
 	switch status {
 	case http.StatusUnprocessableEntity, http.StatusConflict:
 		status = http.StatusBadRequest
-	case http.StatusUnauthorized:
-		c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
 	case http.StatusForbidden:
 		// YARN refuses a change to an app in plain text.
 		if c.Request().Method == http.MethodPut {

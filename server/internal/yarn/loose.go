@@ -3,6 +3,9 @@ package yarn
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
 )
 
 // YARN's JSON passes through an XML binding, which takes a number or a boolean in quotes, and one
@@ -26,11 +29,11 @@ func (b *looseBool) UnmarshalJSON(data []byte) error {
 type looseList[T any] []T
 
 func (l *looseList[T]) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' || string(data) == "null" {
-		return json.Unmarshal(data, (*[]T)(l))
+	if data[0] != '[' && string(data) != "null" {
+		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
-	*l = make([]T, 1)
-	return json.Unmarshal(data, &(*l)[0])
+	// The errors of the body's own decoder keep their place, so a refusal names the field.
+	return jsonv2.Unmarshal(data, (*[]T)(l), jsonv2.RejectUnknownMembers(true))
 }
 
 // opaque is a part of a body that Bobbin has no use for. It tells only whether the part says anything.

@@ -147,6 +147,9 @@ func TestAppFilters(t *testing.T) {
 	reply := get(c, "/apps?deSelects=amNodeLabelExpression")
 	want(t, reply, "apps.app.0.", `applicationTags="Red,big"`, `queue="root.eng.web"`, "allocatedMB=2048", "runningContainers=2",
 		"queueUsagePercentage=200", "clusterUsagePercentage=25", "finishedTime=0", `applicationType="BOBBIN"`)
+	if running := list(c, "")[0]; running.TrackingURL != c.URL+"/apps/"+running.BobbinID {
+		t.Errorf("the tracking URL is %s", running.TrackingURL)
+	}
 	want(t, reply, "apps.app.", `1.trackingUI="UNASSIGNED"`, "1.trackingUrl=absent", "2.allocatedMB=-1", `2.diagnostics="why"`, "3.amNodeLabelExpression=absent")
 	want(t, get(c, "/appstatistics?states=accepted"), "appStatInfo.", `statItem=[{"state":"ACCEPTED","type":"*","count":2}]`)
 	want(t, get(c, "/appstatistics?states=accepted&applicationTypes=Spark"), "appStatInfo.", `statItem=[{"state":"ACCEPTED","type":"spark","count":1}]`)

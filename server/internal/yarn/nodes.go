@@ -12,9 +12,6 @@ import (
 	"example.com/bobbin/server/internal/engine"
 )
 
-// pageSize bounds what one turn in the engine, or one query, reads.
-const pageSize = 500
-
 // noPort completes the id of a node that has no port in its own, since YARN's is host:port.
 const noPort = ":0"
 
@@ -127,22 +124,15 @@ func (a *API) nodes(c echo.Context) error {
 		return q.err
 	}
 	var reply NodesReply
-	for after := int64(0); ; {
-		page, err := engine.Get(contextOf(c), a.engine, func(core *scheduler.Scheduler, _ model.Time) ([]model.NodeView, error) {
-			return core.Nodes(model.NodeFilter{}, after, pageSize), nil
-		})
-		if err != nil {
-			return err
+	err := a.survey.EachNode(contextOf(c), func(node *model.NodeView) {
+		if admits(states, nodeStates[node.State]) {
+			reply.Nodes.Node = append(reply.Nodes.Node, nodeOf(node))
 		}
-		for i := range page {
-			if after = page[i].Key; admits(states, nodeStates[page[i].State]) {
-				reply.Nodes.Node = append(reply.Nodes.Node, nodeOf(&page[i]))
-			}
-		}
-		if len(page) < pageSize {
-			return c.JSON(http.StatusOK, reply)
-		}
+	})
+	if err != nil {
+		return err
 	}
+	return c.JSON(http.StatusOK, reply)
 }
 
 // @ID			yarnGetNode

@@ -33,7 +33,7 @@ func (b *branch) describe(parent, root *branch, largest Resource) *Queue {
 	}
 	for i := range v.Shares {
 		share := &v.Shares[i]
-		q.Capacities.ByPartition = append(q.Capacities.ByPartition, b.capacities(share, parent.shareIn(share.Partition), root.shareIn(share.Partition)))
+		q.Capacities.ByPartition = append(q.Capacities.ByPartition, b.capacities(share, &parent.view.Shares[i], &root.view.Shares[i]))
 		q.Resources.ByPartition = append(q.Resources.ByPartition, PartitionUsage{
 			PartitionName: share.Partition, Used: resourceOf(share.Allocated), Reserved: resourceOf(share.Reserved),
 			Pending: resourceOf(share.Pending), AMUsed: resourceOf(share.Masters),
@@ -47,19 +47,9 @@ func (b *branch) describe(parent, root *branch, largest Resource) *Queue {
 	return q
 }
 
-func (b *branch) shareIn(partition string) *model.ShareView {
-	if i := slices.IndexFunc(b.view.Shares, func(s model.ShareView) bool { return s.Partition == partition }); i >= 0 {
-		return &b.view.Shares[i]
-	}
-	return &model.ShareView{}
-}
-
 // capacities counts reserved room as used, as both schedulers do.
 func (b *branch) capacities(share, parent, whole *model.ShareView) PartitionCapacities {
-	configured, named := b.own.Partitions[share.Partition]
-	if !named {
-		configured = b.own.Share
-	}
+	configured := b.own.ShareIn(share.Partition)
 	used := combine(share.Allocated, 1, share.Reserved)
 	c := PartitionCapacities{
 		PartitionName: share.Partition, Weight: -1,
@@ -116,10 +106,7 @@ func (b *branch) describeLeaf(preempting bool) {
 		q.CreationMethod = "dynamicFlexible"
 	}
 	q.NumActiveApplications, q.NumPendingApplications, q.NumContainers = &v.AppsRunning, &v.AppsPending, &v.ContainersActive
-	q.MaxApplications = new(int64(config.DefaultMaxApps))
-	if own.MaxApps != nil {
-		q.MaxApplications = new(javaLimit(*own.MaxApps))
-	}
+	q.MaxApplications = new(javaLimit(own.AppLimit()))
 	q.MaxApplicationsPerUser = q.MaxApplications
 	q.UserLimit, q.UserLimitFactor = &own.MinUserLimitPercent, &own.UserLimitFactor
 	q.ConfiguredMaxAMResourceLimit = new(own.MaxMasterPercent / 100)

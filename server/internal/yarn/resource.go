@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/bobbin/scheduler/config/yarnconf"
 	"example.com/bobbin/scheduler/resource"
 )
 
@@ -32,17 +33,8 @@ type ResourceInformation struct {
 	Attributes        struct{} `json:"attributes"`
 } // @name YarnResourceInformation
 
-// yarnNames holds the resources that YARN calls by another name.
-var yarnNames = map[string]string{resource.MemoryName: "memory-mb", "gpu": "yarn.io/gpu", "fpga": "yarn.io/fpga"}
-
-func bobbinName(yarnName string) string {
-	for name, known := range yarnNames {
-		if known == yarnName {
-			return name
-		}
-	}
-	return yarnName
-}
+// units names the unit of each resource that is not a plain count.
+var units = map[string]string{resource.MemoryName: "Mi"}
 
 func memory(m resource.Map) int64 { return m[resource.MemoryName] }
 func vcores(m resource.Map) int64 { return m[resource.VcoresName] }
@@ -56,12 +48,10 @@ func resourceOf(m resource.Map) Resource {
 	}
 	list := make([]ResourceInformation, len(names))
 	for i, name := range names {
-		if yarnName := yarnNames[name]; yarnName != "" {
-			name = yarnName
+		list[i] = ResourceInformation{
+			Name: yarnconf.YARNResource(name), Value: m[name], Units: units[name], ResourceType: "COUNTABLE", MaximumAllocation: math.MaxInt64,
 		}
-		list[i] = ResourceInformation{Name: name, Value: m[names[i]], ResourceType: "COUNTABLE", MaximumAllocation: math.MaxInt64}
 	}
-	list[resource.Memory].Units = "Mi"
 	return Resource{memory(m), vcores(m), ResourceInformations{list}}
 }
 

@@ -3,6 +3,7 @@ package yarn
 import (
 	"bytes"
 	"context"
+	"maps"
 	"math"
 	"net/http"
 	"strings"
@@ -89,12 +90,8 @@ type branch struct {
 
 // treeOf is given the views depth first, from root.
 func treeOf(settings *config.Settings, views []model.QueueView) RootQueue {
-	root := &branch{view: &views[0], own: config.Queue{
-		Name: model.RootQueue, Share: config.Share{Capacity: new(100.0)}, Policy: config.DefaultPolicy(),
-		AutoCreate: settings.Root.AutoCreate, Queues: settings.Queues,
-	}}
-	root.own.Preemptable = new(true)
-	root.own.AdminACL, root.own.SubmitACL = settings.Root.AdminACL, settings.Root.SubmitACL
+	root := &branch{view: &views[0], own: settings.RootQueue()}
+	root.own.Capacity, root.own.Preemptable = new(100.0), new(true)
 	largest := resourceOf(largestContainer(settings, root.view.Shares[0].Maximum))
 	root.reply = root.describe(root, root, largest)
 	branches := map[string]*branch{model.RootQueue: root}
@@ -114,10 +111,8 @@ func treeOf(settings *config.Settings, views []model.QueueView) RootQueue {
 
 // largestContainer is max_allocation, and the size of the cluster for what that does not limit.
 func largestContainer(settings *config.Settings, cluster resource.Map) resource.Map {
-	largest := combine(cluster, 0, nil)
-	for name, most := range settings.Scheduler.MaxAllocation {
-		largest[name] = most
-	}
+	largest := maps.Clone(cluster)
+	maps.Copy(largest, settings.Scheduler.MaxAllocation)
 	return largest
 }
 
@@ -129,11 +124,11 @@ func (b *branch) child(name string) config.Queue {
 			b.children[b.own.Queues[i].Name] = &b.own.Queues[i]
 		}
 	}
-	child := config.NewQueue(name)
-	if listed, t := b.children[name], b.own.AutoCreate; listed != nil {
+	var child config.Queue
+	if listed := b.children[name]; listed != nil {
 		child = *listed
-	} else if t != nil {
-		child.Share, child.Partitions, child.Policy = t.Share, t.Partitions, t.Policy
+	} else {
+		child = b.own.AutoCreate.Queue(name)
 	}
 	if child.Preemptable == nil {
 		child.Preemptable = b.own.Preemptable

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/bobbin/openapi"
+	"example.com/bobbin/scheduler/config/yarnconf"
 	"example.com/bobbin/scheduler/resource"
 )
 
@@ -54,6 +55,12 @@ type NamedAmounts struct {
 type namedAmount struct {
 	Name  string   `json:"name"`
 	Value looseInt `json:"value"`
+	Units string   `json:"units"`
+	// These describe the kind of resource. A client sends them back as it read them.
+	ResourceType      opaque `json:"resourceType"`
+	MinimumAllocation opaque `json:"minimumAllocation"`
+	MaximumAllocation opaque `json:"maximumAllocation"`
+	Attributes        opaque `json:"attributes"`
 }
 
 // Tags labels an app.
@@ -110,6 +117,11 @@ func (s *Submission) unsupported() error {
 	case strings.TrimSpace(strings.Join(s.Container.Commands.Command, "")) == "":
 		return badRequest("am-container-spec.commands.command is required")
 	}
+	for _, amount := range s.Resource.Others.List {
+		if amount.Units != "" && amount.Units != units[yarnconf.BobbinResource(amount.Name)] {
+			return badRequest("the units %.20q of %.100q are not supported: give memory in Mi, and other resources as a count", amount.Units, amount.Name)
+		}
+	}
 	return nil
 }
 
@@ -143,7 +155,7 @@ func (s *Submission) spec(user string) *openapi.AppSpec {
 	}
 	for _, other := range s.Resource.Others.List {
 		if other.Value != 0 {
-			master.Resources[bobbinName(other.Name)] = int64(other.Value)
+			master.Resources[yarnconf.BobbinResource(other.Name)] = int64(other.Value)
 		}
 	}
 	master.Resources[resource.MemoryName] = cmp.Or(int64(s.Resource.Memory), master.Resources[resource.MemoryName], 1024)

@@ -1,6 +1,6 @@
 // Package yarn answers YARN's ResourceManager REST API from Bobbin's state. It only translates
-// names, units and errors: every decision is the engine's. It imports the engine, auth, wire and
-// the layers below them, and never the server.
+// names, units and errors: every decision is the engine's. It imports the engine, auth, survey,
+// wire and the layers below them, and never the server.
 package yarn
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"example.com/bobbin/server/internal/auth"
 	"example.com/bobbin/server/internal/engine"
+	"example.com/bobbin/server/internal/survey"
 )
 
 // BasePath is the prefix of YARN's routes.
@@ -22,6 +23,7 @@ const BasePath = "/ws/v1/cluster"
 // API holds the little that YARN's API needs beyond the engine.
 type API struct {
 	engine    *engine.Engine
+	survey    *survey.Survey
 	version   string
 	startedAt time.Time
 	ids       ids
@@ -33,7 +35,7 @@ type API struct {
 
 // New must be called before the engine starts.
 func New(e *engine.Engine, version string) *API {
-	a := &API{engine: e, version: version, startedAt: time.Now()}
+	a := &API{engine: e, survey: survey.New(e), version: version, startedAt: time.Now()}
 	e.OnLoad(func(ctx context.Context) error { return a.counters.load(ctx, e.Store()) })
 	e.OnCommit(a.counters.add)
 	return a
