@@ -20,10 +20,10 @@ type app struct {
 
 	// open says that requests other than the master may be placed.
 	open bool
-	// unfinished counts the requests with anything pending or active.
-	unfinished     int
-	outcomes       model.Outcomes
-	masterReleased bool
+	// unfinished counts the requests with anything pending or active, and active their containers.
+	unfinished, active int
+	outcomes           model.Outcomes
+	masterReleased     bool
 	// brokenGangs holds the gangs whose remaining members settle must stop.
 	brokenGangs []*request
 

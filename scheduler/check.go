@@ -101,7 +101,7 @@ func (au *audit) checkApp(a *app) (active int) {
 		same(au, t.queued.Len(), queued[t], "the count of ready requests", a.ID)
 		au.checkLanes(t)
 	}
-	same(au, a.unfinished, unfinished, "the count of unfinished requests", a.ID)
+	same(au, [2]int{a.unfinished, a.active}, [2]int{unfinished, active}, "unfinished requests and active containers", a.ID)
 	au.require(a.State.Ended() || a.open == a.mayOpen(), "is open when its master runs", a.ID)
 	au.require(!a.State.Ended() || active > 0, "is retired once ended and empty", a.ID)
 	return active

@@ -57,6 +57,7 @@ func (c *container) become(state model.ContainerState) {
 func (s *Scheduler) link(c *container) {
 	r, n := c.request, c.node
 	s.containers[c.ID] = c
+	r.app.active++
 	if n.containers == nil {
 		n.containers = make([]*container, 0, 8)
 	}
@@ -77,6 +78,7 @@ func (s *Scheduler) link(c *container) {
 func (s *Scheduler) unlink(c *container) {
 	r, n := c.request, c.node
 	delete(s.containers, c.ID)
+	r.app.active--
 	n.containers[len(n.containers)-1].onNode = c.onNode
 	n.containers = swapOut(n.containers, c.onNode)
 	r.active[len(r.active)-1].inRequest = c.inRequest
@@ -222,6 +224,11 @@ func (s *Scheduler) end(c *container, state model.ContainerState, reason string)
 	}
 	s.saveRequest(r)
 	s.sync(r)
+	if m := r.app.master; m != nil && m != r && m.ready > 0 && !m.awaitedByWork() {
+		// It waits its turn from now on, and may have lost the right to its reservation.
+		s.sync(m)
+		s.keptStale = true
+	}
 	s.unsettle(r.app)
 	s.roomAppeared(n)
 	s.restate(n)

@@ -163,7 +163,7 @@ func (q inquiry) explainLimits() {
 	if full := leaf.queue.atRunningLimit(); shape.unstarted && full != nil {
 		q.say("max_running_apps", "cannot start the app: %s has %s, its max_running_apps", full.path, count(full.appsRunning, "running app"))
 	}
-	if i := leaf.overMasterLimit(&r.size, !shape.holder); r.master && i >= 0 {
+	if i := shape.overMasterLimit(!shape.holder); i >= 0 {
 		q.say("master_limit", "needs %s; masters in %s hold %s, and max_master_percent allows %s", q.names.Amount(i, r.size[i]),
 			leaf.queue.path, q.names.Amount(i, leaf.masters[i]+leaf.mastersKept[i]), q.names.Amount(i, int64(leaf.masterLimit(i))))
 	}

@@ -64,7 +64,7 @@ func (g *gangReservation) couldUse(n *node) bool { return g.slotsOn(n, &n.capaci
 // queues that are equally used the gang wins, or it could starve.
 func (s *Scheduler) behindGang(r *request) bool {
 	g := r.pool().gang
-	if g == nil {
+	if g == nil || r.awaitedByWork() {
 		return false
 	}
 	switch own, gang := r.tenancy, g.request.tenancy; {

@@ -38,7 +38,8 @@ type shape struct {
 	runtimeMS int64
 	// members is 0 except for a gang.
 	members int64
-	master  bool
+	// awaited marks a master that is awaitedByWork.
+	master, awaited bool
 	// holder says that room is kept for it somewhere, and canReserve that not all of it is.
 	holder, canReserve bool
 	// unstarted says that its app has yet to get past a limit on running apps.
@@ -48,7 +49,7 @@ type shape struct {
 func (r *request) shape() shape {
 	kept := int64(len(r.reservations)) + r.claimed
 	sh := shape{
-		leaf: r.tenancy.leaf, size: &r.size, runtimeMS: r.Spec.MaxRuntimeMS, master: r.master,
+		leaf: r.tenancy.leaf, size: &r.size, runtimeMS: r.Spec.MaxRuntimeMS, master: r.master, awaited: r.awaitedByWork(),
 		holder: kept > 0, canReserve: kept < r.ready, unstarted: r.app.queue.capsRunning && r.app.StartedAt == 0,
 	}
 	if r.Spec.Gang {

@@ -100,7 +100,7 @@ func (s *Scheduler) judgeAnywhere(r *request, shape *shape, o *offer, behind boo
 			return verdict
 		}
 	}
-	if shape.runtimeMS > 0 && s.settings.Reservations.Backfill {
+	if s.mayBackfill(shape) {
 		var backfill candidate
 		s.reservedNodes.Scan(func(n *node) bool {
 			if n.pool == p && n.open && accepts(n) {

@@ -29,14 +29,20 @@ func (sh *share) belowMaximum(size *resource.Vector, walk int64) bool {
 }
 
 // full returns the lowest queue whose maximum has no room for an amount of this shape, or nil. No
-// reservation counts against a holder, nor does the one that the amount would run under.
+// reservation counts against a holder or an awaited master, nor does the one that the amount would
+// run under.
 func (shape *shape) full(amount *resource.Vector, under *reservation, walk int64) *share {
 	for sh := shape.leaf; sh != nil; sh = sh.parent {
 		var room resource.Vector
-		if shape.holder {
+		switch {
+		case shape.holder:
 			room = sh.maximum.Minus(sh.amount[allocated])
-		} else if room = sh.headroom(walk); under != nil && under.request.app.queue.within(sh.queue) {
-			room.Add(&under.request.size, 1)
+		case shape.awaited:
+			room = sh.headroom(0).Plus(sh.amount[reserved])
+		default:
+			if room = sh.headroom(walk); under != nil && under.request.app.queue.within(sh.queue) {
+				room.Add(&under.request.size, 1)
+			}
 		}
 		if !amount.FitsIn(&room) {
 			return sh
@@ -61,10 +67,13 @@ func (leaf *share) mayHold(amount *resource.Vector) bool {
 	return leaf.queue.reserves && leaf.outOfReach(amount) == nil
 }
 
-// overMasterLimit returns a resource in which one more master of this size would pass the leaf's
-// limit, or −1. The first master is always admitted.
-func (leaf *share) overMasterLimit(size *resource.Vector, countKept bool) int {
-	masters := leaf.masters
+// overMasterLimit returns a resource in which one more container of this shape would pass its leaf's
+// limit on masters, or −1. The first master is always admitted, and so is an awaited one.
+func (shape *shape) overMasterLimit(countKept bool) int {
+	if !shape.master || shape.awaited {
+		return -1
+	}
+	leaf, size, masters := shape.leaf, shape.size, shape.leaf.masters
 	if countKept {
 		masters.Add(&leaf.mastersKept, 1)
 	}
@@ -90,7 +99,7 @@ func (leaf *share) masterLimit(i int) float64 {
 // admitted reports whether the limits on masters and on running apps let this shape start.
 func (shape *shape) admitted() bool {
 	return (!shape.unstarted || shape.leaf.queue.atRunningLimit() == nil) &&
-		(!shape.master || shape.leaf.overMasterLimit(shape.size, !shape.holder) < 0)
+		(!shape.master || shape.overMasterLimit(!shape.holder) < 0)
 }
 
 // A possibility caches whether a request could ever be placed on the nodes as they are.

@@ -116,7 +116,7 @@ func (s *Scheduler) deserves(rd *round, r *request, overLimit bool) bool {
 	used := u.amount[allocated].Plus(u.amount[claimed])
 	standing := u.standing(&shape, &used)
 	if !amount.FitsIn(&ownRoom) || standing.capped || standing.overShare && !overLimit || !s.possible(r) ||
-		r.master && shape.leaf.overMasterLimit(&r.size, len(r.reservations) == 0) >= 0 || !s.exposedOnceClaimed(r) {
+		shape.overMasterLimit(len(r.reservations) == 0) >= 0 || !s.exposedOnceClaimed(r) {
 		return false
 	}
 	for q := r.app.queue; shape.unstarted && !rd.started[r.app] && q != nil; q = q.parent {

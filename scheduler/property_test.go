@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 
 	"example.com/bobbin/scheduler/model"
@@ -92,23 +93,29 @@ func (w *world) checkPreemptionRests() {
 	}
 }
 
-// checkEverythingIsServed lets all work end. A master ends after its app's other work. Whenever
-// that comes to a halt, whatever still waits must be unable to fit; then one app is killed.
+// checkEverythingIsServed lets all work end. A master ends after its app's other work, which ends only
+// while the master runs. Whenever that comes to a halt, whatever still waits must be unable to fit;
+// then one app is killed.
 func (w *world) checkEverythingIsServed() {
 	s := w.indexed
 	for idle := 0; len(s.apps) > 0; {
 		before := s.Seq()
-		w.round(func(c *container) bool { return !c.request.master || c.request.app.unfinished == 1 })
+		w.round(func(c *container) bool {
+			return c.request.app.open && (!c.request.master || c.request.app.unfinished == 1)
+		})
 		if idle++; s.Seq() != before {
 			idle = 0
 		}
 		if idle < 5 {
 			continue
 		}
-		apps := s.appsByKey()
+		apps, couldStart := s.appsByKey(), s.couldStart
+		if stranded := slices.DeleteFunc(slices.Clone(apps), func(a *app) bool { return a.open || a.active == 0 }); len(stranded) > 0 {
+			apps, couldStart = stranded, s.hasFreeRoom
+		}
 		for _, a := range apps {
 			for _, r := range a.requests {
-				if s.couldStart(r) {
+				if couldStart(r) {
 					explanation, _ := s.Explain(w.now, a.ID)
 					w.fatalf("%s/%s %+v could fit, and waits in an idle cluster: %+v", a.ID, r.Spec.ID, r.Spec, explanation.Reasons)
 				}
@@ -126,6 +133,16 @@ func (s *Scheduler) couldStart(r *request) bool {
 	}
 	shape, used := r.shape(), r.tenancy.user.amount[allocated]
 	return s.possibleBesideMasters(r) && s.exposed(r) && shape.admitted() && !r.tenancy.user.standing(&shape, &used).capped
+}
+
+// hasFreeRoom is for the master of an app whose work waits for it.
+func (s *Scheduler) hasFreeRoom(r *request) bool {
+	for sh := r.tenancy.leaf; sh != nil; sh = sh.parent {
+		if room := sh.maximum.Minus(sh.amount[allocated]); !r.size.FitsIn(&room) {
+			return false
+		}
+	}
+	return r.ready > 0 && slices.ContainsFunc(r.pool().nodes.Items(), func(n *node) bool { return n.open && r.size.FitsIn(&n.free) })
 }
 
 func (w *world) checkNothingIsLeft() {

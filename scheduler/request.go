@@ -79,6 +79,10 @@ func (r *request) record() model.Request {
 
 func (r *request) pool() *pool { return r.tenancy.leaf.pool }
 
+// awaitedByWork reports whether r is a master whose last attempt has left work running. That work may
+// never end without it, so it must not wait behind anything that may be waiting for that work's room.
+func (r *request) awaitedByWork() bool { return r.master && r.app.active > len(r.active) }
+
 // members is how many containers the request must get in one decision.
 func (r *request) members() int64 {
 	if r.Spec.Gang {

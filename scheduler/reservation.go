@@ -149,14 +149,19 @@ func (s *Scheduler) ripeIn(p *pool) (found candidate) {
 	return found
 }
 
-// backfills reports whether a container of this shape may use n's reserved room, because its runtime
-// limit ends it no later than the reservation could start.
+// mayBackfill reports whether a container of this shape could ever use reserved room.
+func (s *Scheduler) mayBackfill(shape *shape) bool {
+	return shape.awaited || shape.runtimeMS > 0 && s.settings.Reservations.Backfill
+}
+
+// backfills reports whether a container of this shape may use n's reserved room: an awaited master,
+// or one whose runtime limit ends it no later than the reservation could start.
 func (s *Scheduler) backfills(shape *shape, n *node) bool {
-	if n.reservation == nil || shape.runtimeMS == 0 || !s.settings.Reservations.Backfill {
+	if n.reservation == nil || !s.mayBackfill(shape) {
 		return false
 	}
 	room := n.free.Minus(n.claimed)
-	return shape.size.FitsIn(&room) && s.now.Add(shape.runtimeMS) <= n.reservation.earliestStart()
+	return shape.size.FitsIn(&room) && (shape.awaited || s.now.Add(shape.runtimeMS) <= n.reservation.earliestStart())
 }
 
 // earliestStart is when the limits of what runs on the node make room for the reservation. It is 0

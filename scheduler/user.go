@@ -89,8 +89,8 @@ type userStanding struct {
 // standing judges a user that uses the given amount. Below a limit it may take one more container,
 // even one that crosses it.
 func (u *user) standing(shape *shape, used *resource.Vector) (standing userStanding) {
-	// With only masters running it must be able to start their work, or they would never end.
-	if !shape.master && u.count[allocated] > 0 && *used == u.masters {
+	// It must be able to start the work of its masters, and the master of its work, or neither would end.
+	if shape.awaited || !shape.master && u.count[allocated] > 0 && *used == u.masters {
 		return standing
 	}
 	for i, amount := range shape.size {

@@ -213,7 +213,8 @@ func (s *Scheduler) firstFit(r *request, nodes []*node) (model.Time, bool) {
 func (w *world) checkNoDelay(promised starts, changes *model.Changes) {
 	s := w.indexed
 	for res, at := range promised.nodes {
-		if n := res.node; n.reservation == res && len(n.claims) == 0 {
+		awaited := func(c *container) bool { return c.Key > changes.Before.Container && c.request.awaitedByWork() }
+		if n := res.node; n.reservation == res && len(n.claims) == 0 && !slices.ContainsFunc(n.containers, awaited) {
 			if now, known := s.firstFit(res.request, []*node{n}); !known || now > at {
 				w.fatalf("the reservation on %s was to start at %d, and now at %d", n.ID, at, now)
 			}
