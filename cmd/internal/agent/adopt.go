@@ -27,7 +27,6 @@ func (a *Agent) adoptRecorded() error {
 		if record.Hold {
 			t.custody = nobody
 		}
-		a.gpus.claim(t.gpus)
 	}
 	if len(ids) > 0 {
 		a.Log.Info("taking on the containers of an earlier agent", "containers", len(ids))

@@ -88,9 +88,10 @@ func TestABadContainerFailsAloneAndSaysWhy(t *testing.T) {
 	greedy := c.shell(1, `x=$(head -c 40000000 /dev/zero | tr '\0' x); `+gate)
 	greedy.Resources[openapi.MemoryMB] = 16
 	ended := c.await(c.submit(missing, badDir, greedy, slow), times(4, "failed")...)
-	for i, want := range []string{"launch_failed: .*no-such-program", "launch_failed: .*/no/such/dir", "out_of_memory: .*16 MB", "timeout: .*"} {
-		reason, words, _ := strings.Cut(want, ": .*")
-		if ended[i].Reason != reason || !strings.Contains(ended[i].Diagnostics, words) {
+	for i, want := range []struct{ reason, words string }{
+		{"launch_failed", "no-such-program"}, {"launch_failed", "/no/such/dir"}, {"out_of_memory", "16 MB"}, {"timeout", ""},
+	} {
+		if ended[i].Reason != want.reason || !strings.Contains(ended[i].Diagnostics, want.words) {
 			t.Errorf("got %s (%s), want %s", ended[i].Reason, ended[i].Diagnostics, want)
 		}
 	}
@@ -143,6 +144,8 @@ func TestNoTwoContainersShareAGPUAcrossARestart(t *testing.T) {
 	}
 	app, two := ask(2)
 	_ = first.signal(syscall.SIGKILL)
+	// A container that had one of those two before them has ended, and is not reported yet.
+	must(t, os.WriteFile(c.path("bobbin-work/n1/records/c-ended"), []byte(`{"gpus": ["0"], "exit": {"id": "c-ended"}}`), 0o600))
 	c.agent("n1", path)
 	_, third := ask(1)
 	_, none := ask(0)

@@ -41,7 +41,7 @@ func (a *Agent) inheritEnvironment() error {
 		if err != nil {
 			return err
 		}
-		a.inherited["BOBBIN_CA_FILE"] = path
+		a.CAFile = path
 	}
 	return hideEnvironment()
 }
@@ -55,6 +55,9 @@ func (a *Agent) environmentOf(assigned *openapi.Container, gpus []string, as *ac
 	}
 	maps.Copy(env, assigned.Env)
 	env["BOBBIN_SERVER"] = cmp.Or(a.ServerURL, strings.Join(a.Client.Servers(), ","))
+	if a.CAFile != "" {
+		env["BOBBIN_CA_FILE"] = a.CAFile
+	}
 	env["BOBBIN_APP_ID"] = assigned.AppID
 	env["BOBBIN_CONTAINER_ID"] = assigned.ID
 	env["BOBBIN_INDEX"] = strconv.FormatInt(assigned.Index, 10)

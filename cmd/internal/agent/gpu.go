@@ -26,7 +26,6 @@ type gpuPool struct {
 	names []string
 	// order is the CUDA_DEVICE_ORDER under which the names mean what they do to the agent.
 	order string
-	taken map[string]bool
 	// guarded says that the machine has GPUs, offered or not, which a container must not wander onto.
 	guarded bool
 }
@@ -59,7 +58,7 @@ func findGPUs() ([]gpu, error) {
 
 // newGPUPool offers the GPUs that were found, as far as the agent's own CUDA_VISIBLE_DEVICES shows them.
 func newGPUPool(found []gpu) (gpuPool, error) {
-	pool := gpuPool{taken: map[string]bool{}, guarded: len(found) > 0}
+	pool := gpuPool{guarded: len(found) > 0}
 	visible, restricted := os.LookupEnv(visibleDevices)
 	if !restricted {
 		// This is how nvidia-smi numbers them. CUDA's own default puts the fastest first.
@@ -111,28 +110,22 @@ func (p *gpuPool) offer(count int64) error {
 	return nil
 }
 
-func (p *gpuPool) take(count int64) ([]string, error) {
+// pick returns count GPUs that none of the tasks holds. A task holds its GPUs until it ends.
+func (p *gpuPool) pick(count int64, tasks map[string]*task) ([]string, error) {
 	if count == 0 {
 		return nil, nil
 	}
-	free := slices.DeleteFunc(slices.Clone(p.names), func(name string) bool { return p.taken[name] })
+	held := map[string]bool{}
+	for _, t := range tasks {
+		for _, name := range t.gpus {
+			held[name] = held[name] || t.exit == nil
+		}
+	}
+	free := slices.DeleteFunc(slices.Clone(p.names), func(name string) bool { return held[name] })
 	if int64(len(free)) < count {
 		return nil, fmt.Errorf("it needs %d GPUs, and this node has %d free", count, len(free))
 	}
-	p.claim(free[:count])
 	return free[:count], nil
-}
-
-func (p *gpuPool) claim(names []string) {
-	for _, name := range names {
-		p.taken[name] = true
-	}
-}
-
-func (p *gpuPool) release(names []string) {
-	for _, name := range names {
-		delete(p.taken, name)
-	}
 }
 
 // expose shows a container its GPUs and no other, whatever its request's variables say.

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"path/filepath"
 	"time"
 
 	"example.com/bobbin/cmd/internal/agent/keeper"
@@ -30,6 +29,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	return a.loop(ctx.Done())
 }
 
+// startKeeper leaves the old link in place when it fails.
 func (a *Agent) startKeeper() error {
 	link, err := keeper.Start(keeper.Settings{Home: a.home, Cgroups: a.cgroups}, a.lock)
 	if err == nil {
@@ -73,7 +73,7 @@ func (a *Agent) loop(done <-chan struct{}) error {
 		case next, alive := <-news:
 			a.hear(next)
 			if !alive {
-				a.Log.Error("the keeper has ended, so its containers are lost", "log", filepath.Join(string(a.home), "keeper.log"))
+				a.Log.Error("the keeper has ended, so its containers are lost", "log", a.home.Log())
 				// The pause keeps a keeper that cannot start from taking a core.
 				news, keeperDue = nil, time.After(followInterval)
 			}

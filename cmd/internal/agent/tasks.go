@@ -110,7 +110,7 @@ func (a *Agent) launch(t *task, assigned *openapi.Container) (err error) {
 	if !isFileName(t.id) {
 		return fmt.Errorf("the id %q cannot name a directory", t.id)
 	}
-	if t.gpus, err = a.gpus.take(assigned.Resources[openapi.GPU]); err != nil {
+	if t.gpus, err = a.gpus.pick(assigned.Resources[openapi.GPU], a.tasks); err != nil {
 		return err
 	}
 	if len(assigned.Command) == 0 {
@@ -156,7 +156,6 @@ func (a *Agent) stop(t *task, stop keeper.Stop) {
 func (a *Agent) end(t *task, exit keeper.Exit) {
 	t.exit = &exit
 	close(t.ended)
-	a.gpus.release(t.gpus)
 	if exit.Reason != "" {
 		a.Log.Info("a container failed", "container", t.id, "reason", exit.Reason, "diagnostics", exit.Diagnostics)
 	}

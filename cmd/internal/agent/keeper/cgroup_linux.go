@@ -38,6 +38,10 @@ func DelegatedCgroup() string {
 
 // UseCgroup makes room for containers below dir, a cgroup that is the agent's to manage.
 func UseCgroup(dir string) (Cgroups, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Cgroups{}, err
+	}
 	var filesystem unix.Statfs_t
 	if err := unix.Statfs(dir, &filesystem); err != nil {
 		return Cgroups{}, fmt.Errorf("%s: %w", dir, err)

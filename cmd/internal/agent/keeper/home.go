@@ -25,6 +25,9 @@ func (h Home) Dirs() string { return h.join("containers") }
 // Dir is a container's own directory.
 func (h Home) Dir(id string) string { return h.join("containers", id) }
 
+// Log is the file that keepers log to.
+func (h Home) Log() string { return h.join("keeper.log") }
+
 // Stream is a container's stdout or stderr.
 func (h Home) Stream(id, name string) output.Stream {
 	return output.Stream{Dir: h.join("output", id), Name: name}

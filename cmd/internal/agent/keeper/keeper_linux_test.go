@@ -156,8 +156,10 @@ func TestACgroupLimitsMemory(t *testing.T) {
 
 func TestAnOrdinaryDirectoryIsNoCgroup(t *testing.T) {
 	dir := t.TempDir()
-	_, err := UseCgroup(dir)
-	if entries, _ := os.ReadDir(dir); err == nil || len(entries) > 0 {
+	t.Chdir(dir)
+	// The keeper runs in another directory, so the path must be made absolute.
+	_, err := UseCgroup(".")
+	if entries, _ := os.ReadDir(dir); err == nil || !strings.HasPrefix(err.Error(), dir) || len(entries) > 0 {
 		t.Fatalf("%v, and it holds %v", err, entries)
 	}
 }

@@ -34,7 +34,7 @@ func Start(settings Settings, lock *os.File) (*Link, error) {
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = "/", []string{}, []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// Holding the agent's stderr would keep whatever reads it waiting after the agent has gone.
-	if log, err := os.OpenFile(settings.Home.join("keeper.log"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+	if log, err := os.OpenFile(settings.Home.Log(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
 		defer log.Close()
 		cmd.Stderr = log
 	}

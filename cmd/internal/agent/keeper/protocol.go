@@ -44,10 +44,10 @@ type Account struct {
 
 // Stop asks for a container to get SIGTERM now and SIGKILL after Grace.
 type Stop struct {
-	ID    string
-	Grace time.Duration
+	ID    string        `json:"id"`
+	Grace time.Duration `json:"grace"`
 	// Abandon says that the node is going away, so the container is lost and has not failed.
-	Abandon bool
+	Abandon bool `json:"abandon,omitempty"`
 }
 
 // Exit is how a container ended. By then it has no process left, and all its output is written.
