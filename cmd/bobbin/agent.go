@@ -53,13 +53,13 @@ func newKeeperCommand() *cobra.Command {
 func agentFlags(flags *pflag.FlagSet) *agent.Options {
 	o := &agent.Options{KeepDirs: 24 * time.Hour}
 	flags.StringVar(&o.Node.ID, "id", "", "the node's `id` (default: the host name)")
-	flags.StringVar(&o.Node.Rack, "rack", "", "the node's `rack` (default /default-rack)")
+	flags.StringVar(&o.Node.Rack, "rack", "", "the node's `rack` (default: /default-rack)")
 	flags.StringVar(&o.Node.Partition, "partition", "", "the node's `partition`")
 	flags.StringVar(&o.Node.Address, "address", "", "the `host` at which members of a gang reach this node (default: the host name)")
 	flags.Var((*units.Resources)(&o.Node.Resources), "resources", "what the node offers, as in memory_mb=4G,vcores=4; a name left out is found on the machine")
 	flags.StringVar(&o.WorkDir, "work-dir", "bobbin-work", "the `directory` for the node's containers and state")
 	flags.Var((*units.Duration)(&o.KeepDirs), "keep-dirs", "how long an ended container's directory stays")
-	flags.Var((*units.Size)(&o.MinFreeDiskMB), "min-free-disk", "the free space below which the node is unhealthy (default: 256m, or 5% of a small disk)")
+	flags.Var((*units.Size)(&o.MinFreeDiskMB), "min-free-disk", "the free space below which the node is unhealthy (default, also for 0: 256m, or 5% of a small disk)")
 	flags.StringSliceVar(&o.PassEnv, "pass-env", nil, "further `variables` that containers inherit")
 	flags.StringVar(&o.Cgroup, "cgroup", agent.CgroupAuto, "a cgroup v2 `directory` that the agent may manage; auto for the one that systemd delegates; or off")
 	flags.BoolVar(&o.RunAsSubmitter, "run-as-submitter", false, "run each container as its app's user (needs root)")

@@ -7,15 +7,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// needs accepts one argument, or one or more if its name ends in "...", and names it when it is missing.
-func needs(name string) cobra.PositionalArgs {
-	name, several := strings.CutSuffix(name, "...")
+// needs accepts one argument for each name, and more if the last ends in "...". It names one that is missing.
+func needs(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
-		case len(args) == 0:
-			return fmt.Errorf("%s is missing (see %s --help)", name, cmd.CommandPath())
-		case len(args) > 1 && !several:
-			return fmt.Errorf("%s takes one %s, so %q is too many", cmd.CommandPath(), name, args[1])
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing (see %s --help)", strings.TrimSuffix(names[len(args)], "..."), cmd.CommandPath())
+		case len(args) > len(names) && !strings.HasSuffix(names[len(names)-1], "..."):
+			return fmt.Errorf("%s takes only %s, so %q is too many", cmd.CommandPath(), strings.Join(names, " and "), args[len(names)])
 		}
 		return nil
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -22,7 +21,7 @@ func newBackupCommand() *cobra.Command {
 FILE is a SQLite database, also when the server uses PostgreSQL. It appears only once it is
 complete. To restore it, see bobbin copy.`,
 		Example: "  bobbin backup bobbin-$(date +%F).db",
-		Args:    cobra.ExactArgs(1),
+		Args:    needs("FILE"),
 	}
 	force := cmd.Flags().Bool("force", false, "replace FILE if it exists")
 	r := remoteFlags(cmd)
@@ -35,14 +34,11 @@ complete. To restore it, see bobbin copy.`,
 		if err != nil {
 			return err
 		}
-		if r.json {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(struct {
-				File  string `json:"file"`
-				Bytes int64  `json:"bytes"`
-			}{path, size})
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "saved %s (%d bytes)\n", path, size)
-		return err
+		saved := struct {
+			File  string `json:"file"`
+			Bytes int64  `json:"bytes"`
+		}{path, size}
+		return r.print(cmd, saved, note(fmt.Sprintf("saved %s (%d bytes)", path, size)).Write)
 	})
 }
 
@@ -68,7 +64,7 @@ func checkBackupPath(path string, force bool) error {
 func saveBackup(ctx context.Context, api *client.Client, path string) (size int64, err error) {
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-*")
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("cannot write beside %s: %w", path, err)
 	}
 	defer os.Remove(file.Name())
 	err = api.Backup(ctx, file)

@@ -111,7 +111,7 @@ func (f *benchFlags) run(scenario loadgen.Scenario) (err error) {
 	for _, figure := range result.Figures {
 		figures[figure.Name] = figure.Value
 	}
-	return errors.Join(err, (&remote{json: f.json}).print(f.cmd, benchResult{figures, result.Samples}, func(w io.Writer) error {
+	return errors.Join(err, f.print(f.cmd, benchResult{figures, result.Samples}, func(w io.Writer) error {
 		return writeAll(w, benchTables(result)...)
 	}))
 }

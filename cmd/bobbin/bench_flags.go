@@ -21,7 +21,7 @@ type benchFlags struct {
 	cmd     *cobra.Command
 	options loadgen.Options
 	scale   float64
-	json    bool
+	format
 	// checks run in order, and may complete the values.
 	checks []func() error
 }
@@ -35,7 +35,7 @@ func newBenchFlags(name, short string, scenario loadgen.Scenario) *benchFlags {
 	flags := f.cmd.Flags()
 	flags.Float64Var(&f.scale, "scale", 1, "multiply every size by this `factor`")
 	flags.StringVar(&f.options.Dir, "dir", "", "`directory` for the scratch database, on the disk to measure (default: the temporary one)")
-	flags.BoolVar(&f.json, "json", false, "print JSON, for scripts")
+	f.format.add(f.cmd)
 	f.checks = append(f.checks, func() error {
 		if !(f.scale > 0 && f.scale <= maxBenchSize) {
 			return fmt.Errorf("--scale must be above 0 and at most %d", maxBenchSize)
@@ -55,8 +55,6 @@ func (f *benchFlags) onAnyServer() *benchFlags {
 	f.cmd.MarkFlagsMutuallyExclusive("server", "dir")
 	f.checks = append(f.checks, func() error {
 		switch {
-		case flags.Changed("server") && server.Server == "":
-			return errors.New("--server needs a URL")
 		case flags.Changed("server"):
 		case typedRemote(f.cmd) || flags.Changed("queue"):
 			return errors.New("--token, --ca-file and --queue need --server")

@@ -48,12 +48,16 @@ server also refuses what clashes with its apps, such as removing a queue in use.
 		Args:    needs("FILE..."),
 	}
 	r := remoteFlags(cmd)
-	return r.calls(cmd, func(api *client.Client, args []string) error {
+	return r.mayCall(cmd, func(args []string) error {
 		document, err := loadSettings(cmd, args)
 		if err != nil {
 			return err
 		}
 		if typedRemote(cmd) {
+			api, err := r.client()
+			if err != nil {
+				return err
+			}
 			if _, err := api.PutSettings(cmd.Context(), document, client.ChangeOptions{DryRun: true}); err != nil {
 				return err
 			}
@@ -61,7 +65,7 @@ server also refuses what clashes with its apps, such as removing a queue in use.
 		verdict := struct {
 			Valid bool `json:"valid"`
 		}{true}
-		return r.print(cmd, verdict, func(w io.Writer) error { return say(w, "%s: valid", strings.Join(args, ", ")) })
+		return r.print(cmd, verdict, note(strings.Join(args, ", ")+": valid").Write)
 	})
 }
 

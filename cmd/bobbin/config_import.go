@@ -1,10 +1,11 @@
 package main
 
 import (
-	"fmt"
+	"encoding/json"
 
 	"github.com/spf13/cobra"
 
+	"example.com/bobbin/cmd/internal/table"
 	"example.com/bobbin/scheduler/config/files"
 )
 
@@ -23,10 +24,9 @@ func newConfigImportCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", settings.JSON())
-			} else {
-				_, err = cmd.OutOrStdout().Write(settings.YAML())
+				return table.JSON(cmd.OutOrStdout(), json.RawMessage(settings.JSON()))
 			}
+			_, err = cmd.OutOrStdout().Write(settings.YAML())
 			return err
 		},
 	}

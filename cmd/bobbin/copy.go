@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"example.com/bobbin/store"
@@ -19,13 +17,12 @@ DATABASE is a SQLite file or a postgres:// URL that no server has used. No serve
 on FILE, which is left as it is, and may be from an older release.`,
 		Example: `  bobbin restore monday.db /var/lib/bobbin/bobbin.db
   bobbin copy bobbin.db postgres://bobbin@db.example.com/bobbin`,
-		Args: cobra.ExactArgs(2),
+		Args: needs("FILE", "DATABASE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := store.Copy(cmd.Context(), args[0], args[1]); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "copied %s\n", args[0])
-			return err
+			return say(cmd.OutOrStdout(), "copied %s", args[0])
 		},
 	}
 }

@@ -17,8 +17,9 @@ func (f *logFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.format, "log-format", "text", "`format` of the log: text or json")
 }
 
-// logger returns a logger that writes to stderr.
+// logger returns a logger that writes to stderr. The command goes on if nobody reads that any more.
 func (f *logFlags) logger() (*slog.Logger, error) {
+	outliveReaders()
 	var level slog.Level
 	if level.UnmarshalText([]byte(f.level)) != nil {
 		return nil, fmt.Errorf("--log-level must be debug, info, warn or error, not %q", f.level)

@@ -24,7 +24,17 @@ var version = "dev"
 // exitStatus is the error of a subcommand that has already said what went wrong.
 type exitStatus int
 
+// A shell reports these statuses for a process that SIGINT or SIGPIPE ended.
+const (
+	exitInterrupted exitStatus = 130
+	exitBrokenPipe  exitStatus = 141
+)
+
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// outliveReaders makes a write to a closed stdout or stderr fail, where it would have ended the
+// process with its work still running.
+func outliveReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
@@ -32,10 +42,12 @@ func newRoot() *cobra.Command {
 		Short: "Share a cluster's machines among queues, users and apps",
 		Example: `  bobbin serve --agent
   bobbin run -n 8 -- ./task`,
-		Version:           version,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd) },
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return errors.Join(readEnvironment(cmd), refuseEmptyServer(cmd))
+		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
@@ -58,8 +70,13 @@ func main() {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bobbin:", table.CleanExcept(strings.TrimSpace(err.Error()), "\n\t"))
-		os.Exit(1)
+	if err == nil {
+		return
 	}
+	message, status := strings.TrimSpace(err.Error()), exitStatus(1)
+	if ctx.Err() != nil {
+		message, status = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted"), exitInterrupted
+	}
+	fmt.Fprintln(os.Stderr, "bobbin:", table.CleanExcept(message, "\n\t"))
+	os.Exit(int(status))
 }

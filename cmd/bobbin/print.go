@@ -13,16 +13,34 @@ import (
 	"example.com/bobbin/openapi/client"
 )
 
+// format holds --json.
+type format struct{ json bool }
+
+func (f *format) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON, for scripts")
+}
+
+// print writes value under --json, and otherwise what forPeople writes.
+func (f *format) print(cmd *cobra.Command, value any, forPeople func(io.Writer) error) error {
+	if f.json {
+		return table.JSON(cmd.OutOrStdout(), value)
+	}
+	return forPeople(cmd.OutOrStdout())
+}
+
 // forEach acts on every id, also after a failure, and prints the results: as a list under --json
 // when there are several ids, and otherwise one line for each.
 func forEach[T any](cmd *cobra.Command, r *remote, ids []string, act func(id string) (*T, error), line func(*T) string) error {
 	results := []*T{}
 	var failures []error
 	for _, id := range ids {
-		if result, err := act(id); err != nil {
-			failures = append(failures, err)
-		} else {
+		result, err := act(id)
+		if err == nil {
 			results = append(results, result)
+			continue
+		}
+		if failures = append(failures, err); cmd.Context().Err() != nil {
+			break
 		}
 	}
 	if len(results) == 0 {
@@ -61,14 +79,6 @@ func printList[T any](cmd *cobra.Command, r *remote, items iter.Seq2[T, error], 
 func say(w io.Writer, format string, args ...any) error {
 	_, err := fmt.Fprintln(w, table.Clean(fmt.Sprintf(format, args...)))
 	return err
-}
-
-// print writes value under --json, and otherwise what forPeople writes.
-func (r *remote) print(cmd *cobra.Command, value any, forPeople func(io.Writer) error) error {
-	if r.json {
-		return table.JSON(cmd.OutOrStdout(), value)
-	}
-	return forPeople(cmd.OutOrStdout())
 }
 
 // block is a table or a note.

@@ -23,7 +23,7 @@ const (
 // remote holds the flags of a command that calls a server.
 type remote struct {
 	config client.Config
-	json   bool
+	format
 }
 
 // connectFlags gives cmd --server, --token and --ca-file.
@@ -39,7 +39,7 @@ func connectFlags(cmd *cobra.Command) *remote {
 // remoteFlags gives cmd the flags of connectFlags, and --json.
 func remoteFlags(cmd *cobra.Command) *remote {
 	r := connectFlags(cmd)
-	cmd.Flags().BoolVar(&r.json, "json", false, "print JSON, for scripts")
+	r.format.add(cmd)
 	return r
 }
 
@@ -55,13 +55,18 @@ func (r *remote) client() (*client.Client, error) {
 
 // calls makes action the body of cmd.
 func (r *remote) calls(cmd *cobra.Command, action func(api *client.Client, args []string) error) *cobra.Command {
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	return r.mayCall(cmd, func(args []string) error {
 		api, err := r.client()
 		if err != nil {
 			return err
 		}
-		return r.advise(action(api, args))
-	}
+		return action(api, args)
+	})
+}
+
+// mayCall is calls for a command that also works without a server, and so connects by itself.
+func (r *remote) mayCall(cmd *cobra.Command, action func(args []string) error) *cobra.Command {
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return r.advise(action(args)) }
 	return cmd
 }
 
@@ -83,4 +88,12 @@ func (r *remote) advise(err error) error {
 func typedRemote(cmd *cobra.Command) bool {
 	flags := cmd.Flags()
 	return flags.Changed("server") || flags.Changed("token") || flags.Changed("ca-file")
+}
+
+// refuseEmptyServer keeps an unset shell variable from standing for the default server.
+func refuseEmptyServer(cmd *cobra.Command) error {
+	if flag := cmd.Flags().Lookup("server"); flag != nil && flag.Changed && flag.Value.String() == "" {
+		return errors.New("--server needs a URL")
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -61,10 +60,7 @@ The exit status is 0 only if the app succeeded. Ctrl-C kills the app.`,
 			return err
 		}
 		if *detach {
-			return r.print(cmd, app, func(w io.Writer) error {
-				_, err := fmt.Fprintln(w, app.ID)
-				return err
-			})
+			return r.print(cmd, app, note(app.ID).Write)
 		}
 		stdout := cmd.OutOrStdout()
 		if r.json {

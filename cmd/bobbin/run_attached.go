@@ -22,10 +22,6 @@ const (
 	mishapsShown = 10
 	// lastWords is how long the output of a killed app is waited for.
 	lastWords = 10 * time.Second
-
-	// A shell reports these statuses for a process that SIGINT or SIGPIPE ended.
-	exitInterrupted exitStatus = 130
-	exitBrokenPipe  exitStatus = 141
 )
 
 // attachedRun sees an app through to its end, and never leaves it running without saying so.
@@ -46,8 +42,7 @@ func (r *attachedRun) attend(interrupted context.Context, label bool) error {
 		interrupted, stop = signal.NotifyContext(interrupted, syscall.SIGHUP)
 		defer stop()
 	}
-	// A closed pipe then fails the write, instead of ending the process with the app still running.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReaders()
 
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(interrupted))
 	defer stopFollowing()
@@ -59,12 +54,15 @@ func (r *attachedRun) attend(interrupted context.Context, label bool) error {
 	}
 	killed := make(chan error, 1)
 	disarm := context.AfterFunc(interrupted, func() {
-		r.console.Notice("killing %s; press Ctrl-C again to stop waiting", id)
+		// The console may be held up by a pager that reads no further, and the kill must not be.
+		var notice sync.WaitGroup
+		notice.Go(func() { r.console.Notice("killing %s; press Ctrl-C again to stop waiting", id) })
 		err := r.kill(following, id, "its `bobbin run` was interrupted")
 		if err != nil {
 			stopFollowing()
 		}
 		time.AfterFunc(lastWords, stopFollowing)
+		notice.Wait()
 		killed <- err
 	})
 	var err error
@@ -77,12 +75,18 @@ func (r *attachedRun) attend(interrupted context.Context, label bool) error {
 	switch {
 	case wasInterrupted:
 		return cmp.Or[error](<-killed, exitInterrupted)
-	case errors.Is(err, syscall.EPIPE):
+	case readerGone(err):
 		return cmp.Or[error](r.kill(following, id, "the reader of its output went away"), exitBrokenPipe)
 	case err != nil:
 		return fmt.Errorf("%w\nthe app may still be running; see: bobbin apps %s", err, id)
 	}
 	return r.conclude(time.Since(began))
+}
+
+// readerGone reports a write to a pipe or a terminal that has been closed.
+func readerGone(err error) bool {
+	failure, ok := errors.AsType[*os.PathError](err)
+	return ok && (errors.Is(failure, syscall.EPIPE) || errors.Is(failure, syscall.EIO))
 }
 
 func (r *attachedRun) kill(ctx context.Context, id, why string) error {

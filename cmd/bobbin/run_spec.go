@@ -47,7 +47,11 @@ func jobFlags(cmd *cobra.Command) *job {
 	flags.StringVar(&j.request.WorkDir, "work-dir", "", "the `directory` to start in; . is the current one")
 	flags.Int64Var(&j.request.MaxRetries, "retries", 0, "how often to try a failed container again")
 	flags.Var(&j.maxRuntime, "max-runtime", "stop and fail a container after this long: 90s, 2h; lets it backfill")
-	flags.StringSliceVar(&j.app.DependsOn, "after", nil, "wait until these `apps` have succeeded")
+	// A slice flag would take the empty id of a failed submission for no app at all, and not wait.
+	flags.Func("after", "wait until these `apps` have succeeded", func(ids string) error {
+		j.app.DependsOn = append(j.app.DependsOn, strings.Split(ids, ",")...)
+		return nil
+	})
 	flags.BoolVar(&j.request.Gang, "gang", false, "start all containers together, or none")
 	flags.StringVar(&j.request.Partition, "partition", "", "run on the nodes of this partition")
 	flags.StringSliceVar(&j.request.Nodes, "node", nil, "prefer these `nodes`")

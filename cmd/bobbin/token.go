@@ -50,9 +50,13 @@ func (t remoteTokens) Revoke(ctx context.Context, name string) error {
 // usesTokens makes action the body of cmd. Only a command that creates may also create the database.
 func usesTokens(cmd *cobra.Command, r *remote, creates bool, action func(tokenStore, []string) error) *cobra.Command {
 	db := cmd.Flags().String("db", "", "use this SQLite `file` or postgres:// URL directly, while no server runs")
-	return r.calls(cmd, func(api *client.Client, args []string) error {
+	return r.mayCall(cmd, func(args []string) error {
 		switch {
 		case !cmd.Flags().Changed("db"):
+			api, err := r.client()
+			if err != nil {
+				return err
+			}
 			return action(remoteTokens{api}, args)
 		case typedRemote(cmd):
 			return errors.New("--db works without a server, so it cannot go with --server, --token or --ca-file")

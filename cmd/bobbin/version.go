@@ -5,8 +5,6 @@ import (
 	"runtime"
 
 	"github.com/spf13/cobra"
-
-	"example.com/bobbin/openapi/client"
 )
 
 type versions struct {
@@ -24,9 +22,13 @@ func newVersionCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	r := remoteFlags(cmd)
-	return r.calls(cmd, func(api *client.Client, _ []string) error {
+	return r.mayCall(cmd, func([]string) error {
 		found := versions{Version: version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 		if typedRemote(cmd) {
+			api, err := r.client()
+			if err != nil {
+				return err
+			}
 			status, err := api.Health(cmd.Context())
 			if err != nil {
 				return err

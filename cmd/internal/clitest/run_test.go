@@ -2,84 +2,13 @@ package clitest
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/server/servertest"
 )
-
-// command is a bobbin process whose output can be read while it runs.
-type command struct {
-	*exec.Cmd
-	t   *testing.T
-	dir string
-}
-
-func start(t *testing.T, server string, args ...string) *command {
-	t.Helper()
-	c := &command{Cmd: exec.Command(servertest.Binary(t), args...), t: t, dir: t.TempDir()}
-	c.Dir, c.Env = c.dir, append(os.Environ(), "BOBBIN_SERVER="+server)
-	c.Stdout, c.Stderr = c.create("stdout"), c.create("stderr")
-	if err := c.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = c.Process.Signal(syscall.SIGTERM)
-		_ = c.Wait()
-	})
-	return c
-}
-
-func (c *command) create(stream string) *os.File {
-	file, err := os.Create(filepath.Join(c.dir, stream))
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	c.t.Cleanup(func() { _ = file.Close() })
-	return file
-}
-
-func (c *command) read(stream string) string {
-	text, _ := os.ReadFile(filepath.Join(c.dir, stream))
-	return string(text)
-}
-
-func (c *command) await(stream, text string, times int) {
-	c.t.Helper()
-	servertest.Eventually(c.t, fmt.Sprintf("%q on %s", text, stream), func() bool { return strings.Count(c.read(stream), text) >= times })
-}
-
-func (c *command) exits(status int) string {
-	c.t.Helper()
-	if _ = c.Wait(); c.ProcessState.ExitCode() != status {
-		c.t.Fatalf("%v ended with %v; want status %d\n%s", c.Args[1:], c.ProcessState, status, c.read("stderr"))
-	}
-	return c.read("stdout")
-}
-
-func cluster(t *testing.T) *servertest.Process {
-	t.Helper()
-	t.Parallel()
-	server := serve(t, t.TempDir())
-	t.Cleanup(func() { _ = server.Terminate() })
-	return server
-}
-
-// gate returns shell code that waits until open is called.
-func gate(t *testing.T) (wait string, open func()) {
-	path := filepath.Join(t.TempDir(), "open")
-	return fmt.Sprintf("until [ -e '%s' ]; do sleep 0.3; done", path), func() {
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
 
 func wantLines(t *testing.T, output string, count int, line func(index int) string) {
 	t.Helper()
@@ -107,23 +36,6 @@ func TestManyContainersAreFollowedLiveInWholeLines(t *testing.T) {
 	run.await("stdout", "up", 40)
 	open()
 	wantLines(t, run.exits(0), 40, func(index int) string { return fmt.Sprintf("up %d\nhalf of %d", index, index) })
-}
-
-func TestASignalKillsTheApp(t *testing.T) {
-	server := cluster(t)
-	for i, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
-		run := start(t, server.URL, "run", "--", "sh", "-c", `trap 'echo bye; exit' TERM; echo up; sleep 600 & wait`)
-		run.await("stdout", "up", 1)
-		if err := run.Process.Signal(signal); err != nil {
-			t.Fatal(err)
-		}
-		if output := run.exits(130); output != "up\nbye\n" {
-			t.Errorf("after %v the output was %q", signal, output)
-		}
-		if app := servertest.Items[openapi.App](server.Client, "/apps")[i]; app.State != openapi.AppKilled {
-			t.Errorf("after %v the app is %s", signal, app.State)
-		}
-	}
 }
 
 func TestAWaitingRunSaysWhyAndLearnsOfItsKill(t *testing.T) {

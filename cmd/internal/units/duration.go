@@ -13,9 +13,9 @@ const day = 24 * time.Hour
 
 var leadingDays = regexp.MustCompile(`^(\d+\.?\d*)d`)
 
-// ParseDuration reads a length of time, such as "90s", "1h30m" or "2d". A bare number other than 0
+// parseDuration reads a length of time, such as "90s", "1h30m" or "2d". A bare number other than 0
 // is refused, since schedulers disagree on its unit.
-func ParseDuration(text string) (time.Duration, error) {
+func parseDuration(text string) (time.Duration, error) {
 	rest := strings.ToLower(strings.Join(strings.Fields(text), ""))
 	var days float64
 	if parts := leadingDays.FindStringSubmatch(rest); parts != nil {
@@ -56,9 +56,9 @@ func FormatDuration(length time.Duration) string {
 // Duration is a flag that holds a length of time.
 type Duration time.Duration
 
-// Set reads the flag with ParseDuration.
+// Set reads a length of time such as "1h30m".
 func (d *Duration) Set(text string) error {
-	length, err := ParseDuration(text)
+	length, err := parseDuration(text)
 	*d = Duration(length)
 	return err
 }

@@ -10,8 +10,8 @@ import (
 	"example.com/bobbin/scheduler/resource"
 )
 
-// ParseResources reads a list such as "memory_mb=4096,vcores=4". Memory may be any size that
-// ParseSize reads. Whether a name is known is for the settings to say.
+// ParseResources reads a list such as "memory_mb=4096,vcores=4". Memory may be any size, such
+// as "4G". Whether a name is known is for the settings to say.
 func ParseResources(text string) (resource.Map, error) {
 	amounts := resource.Map{}
 	for item := range strings.SplitSeq(text, ",") {
@@ -37,7 +37,7 @@ func ParseResources(text string) (resource.Map, error) {
 
 func parseAmount(name, text string) (int64, error) {
 	if name == resource.MemoryName {
-		return ParseSize(text)
+		return parseSize(text)
 	}
 	amount, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if err != nil && strings.HasPrefix(strings.ToLower(name), "mem") {

@@ -17,9 +17,9 @@ var sizePattern = regexp.MustCompile(`^(\d+\.?\d*|\.\d+) *(?:([kmgtp])i?b?)?$`)
 // sizePrefixes rise from KB by factors of 1024.
 const sizePrefixes = "kmgtp"
 
-// ParseSize reads an amount of memory, such as "512m", "4G" or "1.5GiB", into MB, rounded up.
+// parseSize reads an amount of memory, such as "512m", "4G" or "1.5GiB", into MB, rounded up.
 // Every unit is a power of 1024, and a bare number is MB.
-func ParseSize(text string) (int64, error) {
+func parseSize(text string) (int64, error) {
 	parts := sizePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if parts == nil {
 		return 0, fmt.Errorf("%q is not a size; write one like 512m, 4G or 1.5GiB", text)
@@ -55,9 +55,9 @@ func FormatSize(mb int64) string {
 // Size is a flag that holds MB.
 type Size int64
 
-// Set reads the flag with ParseSize.
+// Set reads a size such as "4G".
 func (s *Size) Set(text string) error {
-	mb, err := ParseSize(text)
+	mb, err := parseSize(text)
 	*s = Size(mb)
 	return err
 }

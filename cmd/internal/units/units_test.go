@@ -14,13 +14,13 @@ func TestSizesReadAsPeopleTypeThem(t *testing.T) {
 		"512": 512, "512m": 512, "512MB": 512, "512Mi": 512, "4G": 4096, " 4 gb ": 4096, "1.5GiB": 1536, ".5g": 512,
 		"2T": 2 << 20, "2048k": 2, "1k": 1, "0": 0, "0.1g": 103, "010m": 10, "1.g": 1024, "1024P": 1 << 40,
 	} {
-		if got, err := ParseSize(text); got != want || err != nil {
-			t.Errorf("ParseSize(%q) = %d, %v; want %d", text, got, err, want)
+		if got, err := parseSize(text); got != want || err != nil {
+			t.Errorf("parseSize(%q) = %d, %v; want %d", text, got, err, want)
 		}
 	}
 	for _, text := range []string{"", "g", "-1g", "1,5G", "1e3", "0x10", "4GG", "512b", "1025P", "NaN", strings.Repeat("9", 40)} {
-		if got, err := ParseSize(text); err == nil || !strings.Contains(err.Error(), text) {
-			t.Errorf("ParseSize(%q) = %d, %v; want an error that quotes it", text, got, err)
+		if got, err := parseSize(text); err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("parseSize(%q) = %d, %v; want an error that quotes it", text, got, err)
 		}
 	}
 }
@@ -29,13 +29,13 @@ func TestDurationsNeedAUnit(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"0": 0, "90s": 90 * time.Second, "1H 30M": 90 * time.Minute, "2d": 48 * time.Hour, "1.5d2h": 38 * time.Hour,
 	} {
-		if got, err := ParseDuration(text); got != want || err != nil {
-			t.Errorf("ParseDuration(%q) = %v, %v; want %v", text, got, err, want)
+		if got, err := parseDuration(text); got != want || err != nil {
+			t.Errorf("parseDuration(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
 	for _, text := range []string{"", "30", "-1s", "1d-1h", "1d5", "1:30", "999999d"} {
-		if got, err := ParseDuration(text); err == nil {
-			t.Errorf("ParseDuration(%q) = %v; want an error", text, got)
+		if got, err := parseDuration(text); err == nil {
+			t.Errorf("parseDuration(%q) = %v; want an error", text, got)
 		}
 	}
 	if tiny := Duration(time.Microsecond); tiny.MS() != 1 {
