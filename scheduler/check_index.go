@@ -18,7 +18,8 @@ func (au *audit) checkFiling(r *request, name string) {
 	}
 	relocated := *r
 	au.locate(&relocated)
-	au.require(relocated.stage == r.stage && slices.Equal(relocated.nearRacks, r.nearRacks), "knows where its nodes are", name)
+	au.require(relocated.stage == r.stage && relocated.outgrown == r.outgrown && slices.Equal(relocated.nearRacks, r.nearRacks),
+		"knows where its nodes are", name)
 	var want, have []place
 	au.eachPlace(r, func(at place) { want = append(want, at) })
 	for _, l := range r.lanes {

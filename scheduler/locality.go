@@ -131,7 +131,8 @@ func (s *Scheduler) locate(r *request) {
 	}
 }
 
-// placesChanged refiles the requests that name a node which has come, gone or moved, or its racks.
+// placesChanged refiles the requests that name a node which has come, gone, moved or changed
+// size, or its racks.
 func (s *Scheduler) placesChanged(n *node, oldRack *rack) {
 	relocate := func(at place) {
 		for r := range s.naming[at] {

@@ -108,7 +108,7 @@ func (s *Scheduler) leave(n *node) {
 
 // alter applies a change to a node's record, and everything that follows from it.
 func (s *Scheduler) alter(n *node, event string, change func()) {
-	oldPool, oldRack, wasRunning := n.pool, n.rack, n.running()
+	oldPool, oldRack, oldCapacity, wasRunning := n.pool, n.rack, n.capacity, n.running()
 	s.leave(n)
 	change()
 	if n.State != model.NodeLost {
@@ -123,7 +123,7 @@ func (s *Scheduler) alter(n *node, event string, change func()) {
 	if !n.running() || n.pool != oldPool {
 		s.dropKeptOn(n)
 	}
-	if wasRunning != n.running() || n.rack != oldRack || n.deleted {
+	if wasRunning != n.running() || n.rack != oldRack || n.capacity != oldCapacity || n.deleted {
 		s.placesChanged(n, oldRack)
 	}
 	s.keptStale = true
