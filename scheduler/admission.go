@@ -17,7 +17,7 @@ func (s *Scheduler) mappedQueue(spec *model.AppSpec) string {
 			m.Group != "" && slices.Contains(s.settings.Groups[m.Group], spec.User) ||
 			m.Tag != "" && slices.Contains(spec.Tags, m.Tag)
 		if matches && (m.Override || named == model.DefaultQueue) {
-			return strings.ReplaceAll(m.Queue, "%user", strings.Map(queueNameRune, spec.User))
+			return strings.ReplaceAll(m.Queue, config.UserVariable, strings.Map(queueNameRune, spec.User))
 		}
 	}
 	return named
@@ -67,11 +67,7 @@ func (s *Scheduler) admit(name string, caller model.Caller, from *queue) (*queue
 		return nil, model.Errorf(model.Conflict, "queue_stopped", "the queue %s is stopped", q.path)
 	}
 	for at := q; at != nil && !from.within(at); at = at.parent {
-		limit := int64(config.NoLimit)
-		if at.leaf {
-			limit = config.DefaultMaxApps
-		}
-		if limit = inherit(at.MaxApps, limit); limit != config.NoLimit && at.appsPending+at.appsRunning >= limit {
+		if limit := at.AppLimit(); limit != config.NoLimit && at.appsPending+at.appsRunning >= limit {
 			return nil, model.Errorf(model.Conflict, "queue_full", "the queue %s is at its max_apps of %d", at.path, limit)
 		}
 	}
@@ -99,7 +95,7 @@ func (s *Scheduler) draftQueue(name string) (*queue, error) {
 	if err := config.CheckQueueName(settings.Name); err != nil {
 		return nil, model.InvalidField("queue", "a queue's name %v", err)
 	}
-	if limit := parent.AutoCreate.MaxQueues; limit != config.NoLimit && parent.madeOnDemand >= limit {
+	if limit := parent.AutoCreate.MaxQueues; parent.madeOnDemand >= limit {
 		return nil, model.Errorf(model.Conflict, "queue_full", "%s has already made its max_queues of %d on demand", parent.path, limit)
 	}
 	return &queue{Queue: settings, path: path, parent: parent, leaf: true, stopped: parent.stopped || settings.State == config.StateStopped}, nil

@@ -131,7 +131,7 @@ func (p *pool) roomUnderMaximum(q *queue) resource.Vector {
 	sh := p.shares[q]
 	if sh == nil {
 		sh = &share{pool: p, parent: p.shares[q.parent]}
-		sh.takeMaximum(q.shareIn(p))
+		sh.takeMaximum(q.ShareIn(p.name))
 	}
 	return sh.maximum.Minus(sh.amount[allocated])
 }

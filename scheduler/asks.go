@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -50,101 +49,50 @@ func (s *Scheduler) checkAsks(a *app, master *model.RequestSpec, asks []model.As
 	}
 	edits := make([]edit, 0, len(asks)+1)
 	if master != nil {
-		spec, refusal := s.sized(*master)
+		e, refusal := s.checkAsk(model.Ask{RequestSpec: *master, Count: 1}, nil)
 		if refusal != nil {
-			return nil, within("master", refusal)
+			return nil, refusal.Within("master")
 		}
-		spec.ID = model.MasterRequestID
-		edits = append(edits, edit{spec: spec, count: 1})
+		e.spec.ID = model.MasterRequestID
+		edits = append(edits, e)
 	}
 	for i := range asks {
-		e, refusal := s.checkAsk(a, &asks[i])
+		e, refusal := s.checkAsk(asks[i], a.byID[asks[i].ID])
 		if refusal != nil {
-			return nil, within(fmt.Sprintf("requests[%d]", i), refusal)
+			return nil, refusal.InRequest(i)
 		}
 		edits = append(edits, e)
 	}
 	return edits, s.checkTotals(a, edits)
 }
 
-// within places the refusal of one field inside the object that holds it.
-func within(object string, refusal *model.Error) error {
-	field := refusal.Fields[0]
-	placed := model.InvalidField(object+"."+field.Field, "%s", field.Message)
-	placed.Kind, placed.Code = refusal.Kind, refusal.Code
-	return placed
-}
-
-func (s *Scheduler) checkAsk(a *app, ask *model.Ask) (edit, *model.Error) {
-	r := a.byID[ask.ID]
+// checkAsk takes the request that has the ask's id, or nil.
+func (s *Scheduler) checkAsk(ask model.Ask, r *request) (edit, *model.Error) {
 	if r == nil {
+		if refusal := ask.CheckAgainst(nil); refusal != nil {
+			return edit{}, refusal
+		}
 		spec, refusal := s.sized(ask.RequestSpec)
 		return edit{spec: spec, count: ask.Count}, refusal
 	}
+	if !ask.Resources.Equal(r.Spec.Resources) {
+		ask.Resources = s.roundedUp(ask.Resources)
+	}
+	if refusal := ask.CheckAgainst(r.Spec); refusal != nil {
+		return edit{}, refusal
+	}
 	e := edit{known: r, spec: r.Spec, count: r.Count}
-	for _, field := range ask.Given {
-		if field == "count" {
-			e.count = ask.Count
-		} else if !s.sameField(field, &ask.RequestSpec, r.Spec) {
-			return e, unchangeable(field, "only the count of the known request %q can change; use a new id", ask.ID)
-		}
+	if slices.Contains(ask.Given, "count") {
+		e.count = ask.Count
 	}
 	if r.Spec.Gang && r.Issued > 0 && e.count > r.Issued {
-		return e, unchangeable("count", "the gang %q has been placed and cannot grow; use a new id", ask.ID)
+		return e, model.Unchangeable("count", "the gang %q has been placed and cannot grow; use a new id", ask.ID)
 	}
 	return e, nil
 }
 
-func unchangeable(field, format string, args ...any) *model.Error {
-	refusal := model.InvalidField(field, format, args...)
-	refusal.Kind, refusal.Code = model.Conflict, "request_changed"
-	return refusal
-}
-
-// sameField compares one field, by its name in the API, of a spec as sent and as kept.
-func (s *Scheduler) sameField(field string, sent, kept *model.RequestSpec) bool {
-	switch field {
-	case "resources":
-		return sent.Resources.Equal(kept.Resources) || s.roundedUp(sent.Resources).Equal(kept.Resources)
-	case "priority":
-		return sent.Priority == kept.Priority
-	case "nodes":
-		return slices.Equal(sortedSet(sent.Nodes), sortedSet(kept.Nodes))
-	case "racks":
-		return slices.Equal(sortedSet(sent.Racks), sortedSet(kept.Racks))
-	case "relax_locality":
-		return sent.Pinned == kept.Pinned
-	case "exclude_nodes":
-		return slices.Equal(sortedSet(sent.ExcludeNodes), sortedSet(kept.ExcludeNodes))
-	case "partition":
-		return sent.Partition == kept.Partition
-	case "gang":
-		return sent.Gang == kept.Gang
-	case "max_per_node":
-		return sent.MaxPerNode == kept.MaxPerNode
-	case "max_runtime_ms":
-		return sent.MaxRuntimeMS == kept.MaxRuntimeMS
-	case "max_retries":
-		return sent.MaxRetries == kept.MaxRetries
-	case "replace":
-		return sent.NoReplace == kept.NoReplace
-	case "command":
-		return slices.Equal(sent.Command, kept.Command)
-	case "env":
-		return maps.Equal(sent.Env, kept.Env)
-	case "work_dir":
-		return sent.WorkDir == kept.WorkDir
-	case "first_index":
-		return sent.FirstIndex == kept.FirstIndex
-	case "total_count":
-		return sent.TotalCount == kept.TotalCount
-	default:
-		return field == "id"
-	}
-}
-
-// roundedUp raises a size to at least min_allocation, and to a multiple of it. A resource beyond
-// memory and vcores that the size does not use stays unused.
+// roundedUp raises a size to at least min_allocation, and to a multiple of it, but not past
+// max_allocation. A resource beyond memory and vcores that the size does not use stays unused.
 func (s *Scheduler) roundedUp(size resource.Map) resource.Map {
 	steps := s.settings.Scheduler.MinAllocation
 	if len(steps) == 0 {
@@ -155,6 +103,9 @@ func (s *Scheduler) roundedUp(size resource.Map) resource.Map {
 	for name, step := range steps {
 		if step > 0 && (size[name] > 0 || name == resource.MemoryName || name == resource.VcoresName) {
 			rounded[name] = max((size[name]+step-1)/step, 1) * step
+			if most, limited := s.settings.Scheduler.MaxAllocation[name]; limited && size[name] <= most {
+				rounded[name] = min(rounded[name], most)
+			}
 		}
 	}
 	return rounded
@@ -165,20 +116,12 @@ func (s *Scheduler) sized(spec model.RequestSpec) (*model.RequestSpec, *model.Er
 	if err := s.names.Check(spec.Resources); err != nil {
 		return nil, model.InvalidField("resources", "%v", err)
 	}
-	asked := spec.Resources
-	if s.names.Vector(asked) == (resource.Vector{}) {
-		return nil, model.InvalidField("resources", "a new request needs resources that are not all 0")
-	}
-	spec.Resources = s.roundedUp(asked)
 	for i, name := range s.names {
-		most, limited := s.settings.Scheduler.MaxAllocation[name]
-		if limited && asked[name] > most {
-			return nil, model.InvalidField("resources."+name, "%s is above the max_allocation of %d", s.names.Amount(i, asked[name]), most)
-		}
-		if limited && spec.Resources[name] > most {
-			spec.Resources[name] = most
+		if most, limited := s.settings.Scheduler.MaxAllocation[name]; limited && spec.Resources[name] > most {
+			return nil, model.InvalidField("resources."+name, "%s is above the max_allocation of %d", s.names.Amount(i, spec.Resources[name]), most)
 		}
 	}
+	spec.Resources = s.roundedUp(spec.Resources)
 	return &spec, nil
 }
 

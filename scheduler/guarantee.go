@@ -47,15 +47,8 @@ func (root *share) takeWhole() {
 	root.divide()
 }
 
-func (q *queue) shareIn(p *pool) *config.Share {
-	if own, ok := q.Partitions[p.name]; ok {
-		return &own
-	}
-	return &q.Share
-}
-
 // part is a weight or a percentage, or 0 for an absolute guarantee.
-func part(settings *config.Share) float64 {
+func part(settings config.Share) float64 {
 	if settings.Guaranteed != nil {
 		return 0
 	}
@@ -68,7 +61,7 @@ func (sh *share) divide() {
 	var absolute amounts
 	percentages := false
 	for _, q := range sh.queue.children {
-		settings := q.shareIn(p)
+		settings := q.ShareIn(p.name)
 		parts += part(settings)
 		percentages = percentages || settings.Capacity != nil
 		for i, name := range p.names {
@@ -80,7 +73,7 @@ func (sh *share) divide() {
 		parts = max(parts, 100)
 	}
 	for _, q := range sh.queue.children {
-		child, settings := p.shares[q], q.shareIn(p)
+		child, settings := p.shares[q], q.ShareIn(p.name)
 		child.limits = limits{}
 		child.takeGuarantee(settings, parts, &absolute)
 		child.takeMaximum(settings)
@@ -91,7 +84,7 @@ func (sh *share) divide() {
 
 // takeGuarantee is given the sums of the siblings' parts and of their absolute guarantees. The
 // latter shrink in proportion where the parent has less.
-func (sh *share) takeGuarantee(settings *config.Share, parts float64, absolute *amounts) {
+func (sh *share) takeGuarantee(settings config.Share, parts float64, absolute *amounts) {
 	parent, p := sh.parent, sh.pool
 	fraction := 0.0
 	if parts > 0 {
@@ -109,7 +102,7 @@ func (sh *share) takeGuarantee(settings *config.Share, parts float64, absolute *
 	}
 }
 
-func (sh *share) takeMaximum(settings *config.Share) {
+func (sh *share) takeMaximum(settings config.Share) {
 	parent, p := sh.parent, sh.pool
 	fraction := inherit(settings.MaxCapacity, 100) / 100
 	var named amounts

@@ -52,9 +52,7 @@ type appCounts struct{ pending, running int64 }
 func newQueueTree(settings *config.Settings) queueTree {
 	tree := queueTree{queues: map[string]*queue{}, leaves: map[string][]*queue{}, partitions: map[string]bool{"": true}}
 	above := &queue{reserves: settings.Reservations.Enabled, preemptable: true}
-	root := config.Queue{Name: model.RootQueue, Policy: config.DefaultPolicy(), AutoCreate: settings.Root.AutoCreate, Queues: settings.Queues}
-	root.SubmitACL, root.AdminACL = settings.Root.SubmitACL, settings.Root.AdminACL
-	tree.root = tree.add(above, root)
+	tree.root = tree.add(above, settings.RootQueue())
 	tree.root.parent = nil
 	tree.orphans = &queue{Queue: config.Queue{Policy: config.DefaultPolicy()}, parent: tree.root, leaf: true}
 	return tree
@@ -107,8 +105,7 @@ func (tree *queueTree) creatorOf(path string) *queue {
 
 // fromTemplate returns the settings of the leaf that parent would make at path.
 func (parent *queue) fromTemplate(path string) config.Queue {
-	template := parent.AutoCreate
-	return config.Queue{Name: path[len(parent.path)+1:], Share: template.Share, Partitions: template.Partitions, Policy: template.Policy}
+	return parent.AutoCreate.Queue(path[len(parent.path)+1:])
 }
 
 // makeOnDemand adds a leaf from its parent's template.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/bobbin/scheduler/config"
 	"example.com/bobbin/scheduler/model"
 )
 
@@ -31,6 +32,15 @@ func (s *Scheduler) Queue(name string) (model.QueueView, error) {
 		return model.QueueView{}, model.Missing("queue", name)
 	}
 	return s.queueView(q), nil
+}
+
+// QueueSettings returns the settings in force for a path that Queues has listed: its template's if it
+// was made on demand, and with what it inherits filled in.
+func (s *Scheduler) QueueSettings(path string) config.Queue {
+	q := s.queues[path]
+	settings := q.Queue
+	settings.ReservationsEnabled, settings.Preemptable, settings.MaxAppLifetimeMS = new(q.reserves), new(q.preemptable), new(q.lifetimeMS)
+	return settings
 }
 
 func (s *Scheduler) queueView(q *queue) model.QueueView {

@@ -121,7 +121,11 @@ func (p *player) node(rest string) error {
 func (p *player) asks(parts []string) (asks []model.Ask) {
 	for _, part := range parts {
 		words, args := p.parse(part)
-		asks = append(asks, model.Ask{Count: args.number("count", 1), Given: []string{"count"}, RequestSpec: model.RequestSpec{
+		given := []string{"count"}
+		if args.optional("mem") != nil {
+			given = append(given, "resources")
+		}
+		asks = append(asks, model.Ask{Count: args.number("count", 1), Given: given, RequestSpec: model.RequestSpec{
 			ID: words[0], Resources: args.size(1), Priority: args.number("priority", 0), Partition: args.values["partition"],
 			Nodes: args.list("nodes"), Racks: args.list("racks"), ExcludeNodes: args.list("exclude"),
 			Pinned: slices.Contains(words, "pinned"), Gang: slices.Contains(words, "gang"), NoReplace: slices.Contains(words, "no_replace"),

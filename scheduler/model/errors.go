@@ -57,6 +57,16 @@ func InvalidField(field, format string, args ...any) *Error {
 	return &Error{Kind: Invalid, Code: "invalid", Detail: field + ": " + message, Fields: []FieldError{{field, message}}}
 }
 
+// Within places the refusal of one field inside the object that holds it.
+func (e *Error) Within(object string) *Error {
+	placed := InvalidField(object+"."+e.Fields[0].Field, "%s", e.Fields[0].Message)
+	placed.Kind, placed.Code = e.Kind, e.Code
+	return placed
+}
+
+// InRequest places the refusal of one field inside the i-th of a call's requests.
+func (e *Error) InRequest(i int) *Error { return e.Within(fmt.Sprintf("requests[%d]", i)) }
+
 // Missing builds the refusal of an unknown id; what is "node", "app", "container" and so on.
 func Missing(what, id string) *Error {
 	return Errorf(NotFound, "not_found", "there is no %s %q", what, id)

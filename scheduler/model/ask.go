@@ -1,0 +1,102 @@
+package model
+
+import (
+	"maps"
+	"slices"
+)
+
+// Ask is a request as a client sends it.
+type Ask struct {
+	RequestSpec
+	Count int64
+	// Given holds the API's names of the fields that the client sent ("count", "relax_locality").
+	// It matters only for an id that the app already has, where the others keep their values.
+	Given []string
+}
+
+// CheckRequestIDs refuses the asks of one call if they repeat an id or take the master's.
+func CheckRequestIDs(asks []Ask) error {
+	seen := make(map[string]bool, len(asks))
+	for i := range asks {
+		switch id := asks[i].ID; {
+		case id == MasterRequestID:
+			return InvalidField("id", "%q is kept for the app's master", id).InRequest(i)
+		case seen[id]:
+			return InvalidField("id", "%q is given twice", id).InRequest(i)
+		default:
+			seen[id] = true
+		}
+	}
+	return nil
+}
+
+// CheckAgainst refuses an ask that changes more than the count of kept, the request that has its id.
+// Where there is none and kept is nil, it refuses an ask with no resources.
+func (ask *Ask) CheckAgainst(kept *RequestSpec) *Error {
+	if kept == nil {
+		if ask.Resources.Equal(nil) {
+			return InvalidField("resources", "a new request needs resources that are not all 0")
+		}
+		return nil
+	}
+	for _, field := range ask.Given {
+		if field != "id" && field != "count" && !sameField(field, &ask.RequestSpec, kept) {
+			return Unchangeable(field, "only the count of the known request %q can change; use a new id", ask.ID)
+		}
+	}
+	return nil
+}
+
+// Unchangeable builds the refusal of a change to one field of a known request.
+func Unchangeable(field, format string, args ...any) *Error {
+	refusal := InvalidField(field, format, args...)
+	refusal.Kind, refusal.Code = Conflict, "request_changed"
+	return refusal
+}
+
+// sameField compares one field, by its name in the API, of a spec as sent and as kept.
+func sameField(field string, sent, kept *RequestSpec) bool {
+	switch field {
+	case "resources":
+		return sent.Resources.Equal(kept.Resources)
+	case "priority":
+		return sent.Priority == kept.Priority
+	case "nodes":
+		return sameSet(sent.Nodes, kept.Nodes)
+	case "racks":
+		return sameSet(sent.Racks, kept.Racks)
+	case "relax_locality":
+		return sent.Pinned == kept.Pinned
+	case "exclude_nodes":
+		return sameSet(sent.ExcludeNodes, kept.ExcludeNodes)
+	case "partition":
+		return sent.Partition == kept.Partition
+	case "gang":
+		return sent.Gang == kept.Gang
+	case "max_per_node":
+		return sent.MaxPerNode == kept.MaxPerNode
+	case "max_runtime_ms":
+		return sent.MaxRuntimeMS == kept.MaxRuntimeMS
+	case "max_retries":
+		return sent.MaxRetries == kept.MaxRetries
+	case "replace":
+		return sent.NoReplace == kept.NoReplace
+	case "command":
+		return slices.Equal(sent.Command, kept.Command)
+	case "env":
+		return maps.Equal(sent.Env, kept.Env)
+	case "work_dir":
+		return sent.WorkDir == kept.WorkDir
+	case "first_index":
+		return sent.FirstIndex == kept.FirstIndex
+	case "total_count":
+		return sent.TotalCount == kept.TotalCount
+	default:
+		return false
+	}
+}
+
+func sameSet(a, b []string) bool {
+	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+	return slices.Equal(set(a), set(b))
+}

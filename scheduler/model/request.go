@@ -1,0 +1,67 @@
+package model
+
+import (
+	"cmp"
+
+	"example.com/bobbin/scheduler/resource"
+)
+
+// RequestSpec is the part of a request that never changes. Zero values are the defaults.
+type RequestSpec struct {
+	ID        string
+	Resources resource.Map
+	Priority  int64
+	Nodes     []string
+	Racks     []string
+	// Pinned is the opposite of the API's relax_locality.
+	Pinned       bool
+	ExcludeNodes []string
+	Partition    string
+	Gang         bool
+	MaxPerNode   int64
+	MaxRuntimeMS int64
+	MaxRetries   int64
+	// NoReplace is the opposite of the API's replace.
+	NoReplace bool
+	Command   []string
+	Env       map[string]string
+	WorkDir   string
+	// FirstIndex and TotalCount let the parts of a request that spans clusters share one numbering:
+	// indexes start at FirstIndex, and containers are told TotalCount (when not 0) as their count.
+	FirstIndex int64
+	TotalCount int64
+}
+
+// Retry is an index, counted from 0, that needs another container.
+type Retry struct {
+	Index    int64
+	Attempt  int64
+	Failures int64
+}
+
+// Request is the stored record of a request.
+//
+// An assignment alone does not rewrite it, so Issued and Retries may be behind the active
+// containers. Loading brings them up to date.
+type Request struct {
+	Key    int64
+	AppKey int64
+	Spec   *RequestSpec
+	Count  int64
+	// Issued is how many indexes have had a container.
+	Issued int64
+	// Retries is sorted by index.
+	Retries []Retry
+	// Succeeded and Failed count containers. GivenUp counts indexes that failed for good.
+	Succeeded int64
+	Failed    int64
+	GivenUp   int64
+	// GangRestarts is how often a gang was asked for again, and GangFailures how often for a failure.
+	GangRestarts int64
+	GangFailures int64
+	// BusyMS is the time for which its ended containers held their room, summed.
+	BusyMS int64
+}
+
+// WholeCount is the count that the request's containers are told: that of all its parts.
+func (r *Request) WholeCount() int64 { return cmp.Or(r.Spec.TotalCount, r.Count) }
