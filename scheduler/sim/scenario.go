@@ -15,7 +15,7 @@ import (
 const (
 	MaxJobs  = 5_000_000
 	MaxNodes = 500_000
-	// MaxTimeMS (about 70 years) bounds every time and duration, and the whole replay.
+	// MaxTimeMS (69 years) bounds every time and duration, and the whole replay.
 	MaxTimeMS = model.MaxDurationMS / 2
 )
 

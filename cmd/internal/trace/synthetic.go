@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
+	"example.com/bobbin/scheduler/config"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/scheduler/resource"
 	"example.com/bobbin/scheduler/sim"
@@ -105,23 +105,17 @@ func decodeSynthetic(text []byte) (*syntheticFile, error) {
 	if len(text) > maxSyntheticBytes {
 		return nil, fmt.Errorf("a synthetic workload is described in at most %d MiB", maxSyntheticBytes>>20)
 	}
+	// Its tree is of no use here, since only a decoder refuses unknown fields.
+	if _, err := config.ReadYAML(text); err != nil {
+		return nil, locateYAML(err)
+	}
 	var file syntheticFile
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil {
 		return nil, locateYAML(err)
 	}
-	for {
-		var next yaml.Node
-		switch err := decoder.Decode(&next); {
-		case errors.Is(err, io.EOF):
-			return &file, nil
-		case err != nil:
-			return nil, locateYAML(err)
-		case next.Content[0].ShortTag() != "!!null":
-			return nil, &lineError{next.Line, errors.New("a second YAML document begins here; put all classes in one")}
-		}
-	}
+	return &file, nil
 }
 
 var (

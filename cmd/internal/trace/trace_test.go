@@ -194,6 +194,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{class + "  job: 2\n", `:4: unknown field "job"`},
 		{class + "  gap_ms: 1.5\n", `:4: "1.5" is not a whole number`},
 		{class + "  containers: [5, 2]\n", ":4: write a whole number"},
+		{class + "\tgang: true\n", "line 4 is indented with a tab"},
 		{class + "---\n" + class, ":4: a second YAML document"},
 		{"classes:\n- {jobs: 5000000, replicas: 100, run_ms: 1}\n", "more containers than fit in memory"},
 		{"classes:\n- jobs: 1\n", "run_ms must be given"},
