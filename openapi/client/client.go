@@ -6,6 +6,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
@@ -150,7 +151,7 @@ func newTransport(config Config) (http.RoundTripper, error) {
 		return nil, fmt.Errorf("reading the CA file: %w", err)
 	}
 	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(pem) {
+	if !roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\uFEFF"))) {
 		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", config.CAFile)
 	}
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}

@@ -188,12 +188,15 @@ func TestACAFileIsTrusted(t *testing.T) {
 	if _, err := connect(t, client.Config{Server: s.URL, RetryFor: time.Hour}).App(t.Context(), "x"); err == nil {
 		t.Error("an unknown certificate was trusted")
 	}
-	file := filepath.Join(t.TempDir(), "ca.pem")
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := connect(t, client.Config{Server: s.URL, CAFile: file}).App(t.Context(), "x"); err != nil {
-		t.Error(err)
+	clean := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}))
+	for _, text := range []string{clean, "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n")} {
+		file := filepath.Join(t.TempDir(), "ca.pem")
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := connect(t, client.Config{Server: s.URL, CAFile: file}).App(t.Context(), "x"); err != nil {
+			t.Error(err)
+		}
 	}
 }
 
