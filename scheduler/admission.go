@@ -58,7 +58,7 @@ func (s *Scheduler) admit(name string, caller model.Caller, from *queue) (*queue
 	case err != nil:
 		return nil, err
 	case !q.leaf:
-		return nil, model.InvalidField("queue", "%s is a parent queue; apps go to its leaves", q.path)
+		return nil, notALeaf(q.path)
 	case q == from:
 		return q, nil
 	case !caller.Admin && !s.maySubmit(q, caller.User):
@@ -74,40 +74,8 @@ func (s *Scheduler) admit(name string, caller model.Caller, from *queue) (*queue
 	return q, nil
 }
 
-func (s *Scheduler) draftQueue(name string) (*queue, error) {
-	path := name
-	if !strings.Contains(name, ".") {
-		path = model.RootQueue + "." + name
-	}
-	if q := s.queues[path]; q != nil {
-		return q, nil
-	}
-	parent := s.creatorOf(path)
-	if parent == nil {
-		for _, q := range s.queues {
-			if q.Name == name {
-				return nil, model.InvalidField("queue", "%s is a parent queue; apps go to its leaves", name)
-			}
-		}
-		return nil, model.InvalidField("queue", "there is no queue %q", name)
-	}
-	settings := parent.fromTemplate(path)
-	if err := config.CheckQueueName(settings.Name); err != nil {
-		return nil, model.InvalidField("queue", "a queue's name %v", err)
-	}
-	if limit := parent.AutoCreate.MaxQueues; parent.madeOnDemand >= limit {
-		return nil, model.Errorf(model.Conflict, "queue_full", "%s has already made its max_queues of %d on demand", parent.path, limit)
-	}
-	return &queue{Queue: settings, path: path, parent: parent, leaf: true, stopped: parent.stopped || settings.State == config.StateStopped}, nil
-}
-
-// enter returns the real queue for one that admit returned.
-func (s *Scheduler) enter(q *queue) *queue {
-	if s.queues[q.path] == q {
-		return q
-	}
-	s.recordQueue(q.path, true)
-	return s.makeOnDemand(q.parent, q.path)
+func notALeaf(name string) error {
+	return model.InvalidField("queue", "%s is a parent queue; apps go to its leaves", name)
 }
 
 func (s *Scheduler) admits(acl *config.ACL, user string) bool {

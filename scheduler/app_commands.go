@@ -111,7 +111,7 @@ func (s *Scheduler) UpdateApp(now model.Time, caller model.Caller, id string, pr
 // checkMove refuses to move an app to where its containers would pass a maximum or a running limit.
 func (s *Scheduler) checkMove(a *app, to *queue) error {
 	for q := to; !a.queue.within(q); q = q.parent {
-		if a.State == model.AppRunning && q.MaxRunningApps >= 0 && q.appsRunning >= q.MaxRunningApps {
+		if a.State == model.AppRunning && !q.mayRunMore(0) {
 			return model.Errorf(model.Conflict, "max_running_apps", "the queue %s is at its max_running_apps of %d", q.path, q.MaxRunningApps)
 		}
 		for _, t := range a.tenancies {

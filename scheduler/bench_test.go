@@ -261,8 +261,8 @@ func BenchmarkPreemptionPlanning(b *testing.B) {
 	}
 }
 
-// BenchmarkHeartbeatAtMaximum is the same comparison for requests with preferences in a full queue,
-// whose waits never begin.
+// BenchmarkHeartbeatAtMaximum compares heartbeats with 100,000 and with 100 requests pending in a full
+// queue. They have preferences, and their waits never begin.
 func BenchmarkHeartbeatAtMaximum(b *testing.B) {
 	const beats = 200
 	seconds := func(apps int) float64 {

@@ -39,12 +39,7 @@ func (s *Scheduler) addToClaim(cl *claim, count int64) {
 	r.charge(claimed, count)
 	n.claimed.Add(&r.size, count)
 	if cl.count == 0 {
-		n.claims = without(n.claims, cl)
-		if last := len(r.claims) - 1; r.claims[last] == cl {
-			r.claims[last], r.claims = nil, r.claims[:last]
-		} else {
-			r.claims = without(r.claims, cl)
-		}
+		n.claims, r.claims = without(n.claims, cl), without(r.claims, cl)
 	}
 	s.refresh(n)
 	s.roomAppeared(n)

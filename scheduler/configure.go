@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"example.com/bobbin/scheduler/config"
-	"example.com/bobbin/scheduler/heartbeat"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/scheduler/resource"
 )
@@ -149,30 +148,6 @@ func (s *Scheduler) rebuild(onDemand []string) {
 		s.attach(a, q)
 	}
 	s.retune()
-}
-
-func (n *node) sumContainers() (allocated, masters, leaving resource.Vector) {
-	for _, c := range n.containers {
-		size := &c.request.size
-		allocated.Add(size, 1)
-		if c.request.master {
-			masters.Add(size, 1)
-		}
-		if c.leaving {
-			leaving.Add(size, 1)
-		}
-	}
-	return allocated, masters, leaving
-}
-
-func (s *Scheduler) setMetrics() {
-	settings := &s.settings.Heartbeat
-	metric, _ := heartbeat.ParseMetric(settings.Metric) // The settings are valid.
-	s.loads.metrics = [loadKinds]heartbeat.Metric{cpuLoad: heartbeat.CPU{}, memoryLoad: heartbeat.Memory{}, scalingLoad: metric}
-	shortest, longest := settings.Bounds()
-	s.loads.rule = heartbeat.Rule{
-		IntervalMS: settings.IntervalMS, MinMS: shortest, MaxMS: longest, Speedup: settings.SpeedupFactor, Slowdown: settings.SlowdownFactor,
-	}
 }
 
 // retune applies the settings that need no rebuilding.

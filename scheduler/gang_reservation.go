@@ -125,6 +125,7 @@ func (g *gangReservation) free(c *container) {
 		g.spare += g.slotsOn(n, &after) - g.slotsOn(n, &before)
 		g.freed[n] = freed.Plus(*size)
 	}
+	// A node may have moved to another partition since the container was charged.
 	if c.request.pool() == leaf.pool {
 		for i, sh := 0, leaf; sh != nil; i, sh = i+1, sh.parent {
 			if c.request.app.queue.within(sh.queue) {

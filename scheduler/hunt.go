@@ -6,14 +6,15 @@ import (
 	"example.com/bobbin/scheduler/resource"
 )
 
-// A hunt ranks a pool's nodes by what it would cost to make room on them for one size. Sibling
-// leaves face the same maxima and the same donors, so their requests share it, unless they are choosy.
+// A huntKey says who shares a hunt. Sibling leaves face the same maxima and the same donors, so their
+// requests of one size do, unless they are choosy.
 type huntKey struct {
 	parent *share
 	size   resource.Vector
 	choosy *request
 }
 
+// A hunt ranks a pool's nodes by what it would cost to make room on them for one size.
 type hunt struct {
 	// surveyed is the key of the last node looked at, until complete.
 	surveyed int64

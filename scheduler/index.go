@@ -104,12 +104,10 @@ func (d *demand) classFor(sh shape) *class {
 			return c
 		}
 	}
-	c := &class{shape: sh, demand: d, anywhere: newBucket(place{kind: anyNode}), undecided: newBucket(place{kind: undecided})}
+	c := &class{shape: sh, demand: d, anywhere: &bucket{place: place{kind: anyNode}}, undecided: &bucket{place: place{kind: undecided}}}
 	d.classes = append(d.classes, c)
 	return c
 }
-
-func newBucket(at place) *bucket { return &bucket{place: at} }
 
 func (c *class) bucketFor(at place) *bucket {
 	switch at.kind {
@@ -123,7 +121,7 @@ func (c *class) bucketFor(at place) *bucket {
 		if c.local == nil {
 			c.local = map[place]*bucket{}
 		}
-		b = newBucket(at)
+		b = &bucket{place: at}
 		c.local[at] = b
 	}
 	return b

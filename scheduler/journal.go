@@ -38,14 +38,6 @@ func (s *Scheduler) emit(event model.Event) int64 {
 	return event.Seq
 }
 
-// mark puts item on a list of changed records, unless its flag says that it is there.
-func mark[T any](list *[]T, listed *bool, item T) {
-	if !*listed {
-		*listed = true
-		*list = append(*list, item)
-	}
-}
-
 func (s *Scheduler) recordNode(n *node, event string) {
 	mark(&s.journal.nodes, &n.changed, n)
 	n.lastEvent = s.emit(model.Event{Type: event, NodeID: n.ID})
@@ -142,13 +134,4 @@ func (s *Scheduler) TakeChanges() *model.Changes {
 		changes.RetiredApps = append(changes.RetiredApps, a.Key)
 	})
 	return &changes
-}
-
-// drain visits and empties a list, keeping its capacity.
-func drain[T any](list *[]T, visit func(T)) {
-	for _, item := range *list {
-		visit(item)
-	}
-	clear(*list)
-	*list = (*list)[:0]
 }

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/bobbin/scheduler/config"
 	"example.com/bobbin/scheduler/model"
 )
 
@@ -120,7 +119,7 @@ func (s *Scheduler) deserves(rd *round, r *request, overLimit bool) bool {
 		return false
 	}
 	for q := r.app.queue; shape.unstarted && !rd.started[r.app] && q != nil; q = q.parent {
-		if q.MaxRunningApps != config.NoLimit && q.appsRunning+rd.starting[q] >= q.MaxRunningApps {
+		if !q.mayRunMore(rd.starting[q]) {
 			return false
 		}
 	}
@@ -134,8 +133,7 @@ func (s *Scheduler) exposedOnceClaimed(r *request) bool {
 	}
 	exposed := true
 	r.tenancy.queued.Descend(r, func(earlier *request) bool {
-		hides := earlier != r && (r.tenancy.order == config.OrderStrict || earlier.Spec.Priority > r.Spec.Priority)
-		if hides && s.possible(earlier) {
+		if earlier.hides(r) && s.possible(earlier) {
 			// It was served before r, and only if it was exposed in its turn.
 			exposed = earlier.claimed == earlier.ready
 			return false

@@ -86,6 +86,23 @@ func (n *node) running() bool { return n.State == model.NodeRunning }
 // lasting is the room that the node can come to have while its masters run.
 func (n *node) lasting() resource.Vector { return n.capacity.Minus(n.masters) }
 
+// unclaimed is the free room that preemption has not freed for anybody.
+func (n *node) unclaimed() resource.Vector { return n.free.Minus(n.claimed) }
+
+func (n *node) sumContainers() (allocated, masters, leaving resource.Vector) {
+	for _, c := range n.containers {
+		size := &c.request.size
+		allocated.Add(size, 1)
+		if c.request.master {
+			masters.Add(size, 1)
+		}
+		if c.leaving {
+			leaving.Add(size, 1)
+		}
+	}
+	return allocated, masters, leaving
+}
+
 // join counts a node in the totals of its pool and rack, and leave takes it out again. Whatever
 // those totals depend on changes only between the two.
 func (s *Scheduler) join(n *node) {
@@ -149,7 +166,7 @@ func (s *Scheduler) refresh(n *node) {
 			n.free[i] = min(n.free[i], 0)
 		}
 	}
-	n.room = n.free.Minus(n.claimed)
+	n.room = n.unclaimed()
 	if n.reservation != nil {
 		n.room.Add(&n.reservation.request.size, -1)
 		n.reservation.startKnown = false

@@ -71,7 +71,7 @@ func (s *Scheduler) offSwitchLimit(n *node) int64 {
 // resources would make the only node with a GPU look like the whole cluster.
 func (p *pool) sizeShare(n *node) float64 {
 	total := p.runningTotal
-	clear(total[2:])
+	clear(total[resource.Vcores+1:])
 	return n.capacity.ShareOf(&total)
 }
 

@@ -1,8 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"example.com/bobbin/scheduler/config"
@@ -93,60 +91,6 @@ func (tree *queueTree) add(parent *queue, settings config.Queue) *queue {
 	return q
 }
 
-// creatorOf returns the queue that would make a leaf at path on demand, or nil.
-func (tree *queueTree) creatorOf(path string) *queue {
-	if dot := strings.LastIndexByte(path, '.'); dot > 0 {
-		if parent := tree.queues[path[:dot]]; parent != nil && parent.AutoCreate != nil {
-			return parent
-		}
-	}
-	return nil
-}
-
-// fromTemplate returns the settings of the leaf that parent would make at path.
-func (parent *queue) fromTemplate(path string) config.Queue {
-	return parent.AutoCreate.Queue(path[len(parent.path)+1:])
-}
-
-// makeOnDemand adds a leaf from its parent's template.
-func (s *Scheduler) makeOnDemand(parent *queue, path string) *queue {
-	q := s.add(parent, parent.fromTemplate(path))
-	q.onDemand = true
-	parent.madeOnDemand++
-	// Sorted after the configured ones, so that the order is the same after a restart.
-	slices.SortFunc(parent.children[len(parent.Queues):], func(a, b *queue) int { return cmp.Compare(a.Name, b.Name) })
-	for _, p := range s.pools {
-		p.addShare(q)
-	}
-	q.idleAlarm.ring = func() { s.removeIfIdle(q) }
-	s.noteIdle(q)
-	return q
-}
-
-func (s *Scheduler) noteIdle(q *queue) {
-	if q.onDemand && q.attached == 0 {
-		q.idleSince = s.now
-		s.alarms.arm(&q.idleAlarm, s.now.Add(q.parent.AutoCreate.IdleMS))
-	}
-}
-
-func (s *Scheduler) removeIfIdle(q *queue) {
-	parent := q.parent
-	if q.attached > 0 || !s.due(&q.idleAlarm, q.idleSince.Add(parent.AutoCreate.IdleMS)) {
-		return
-	}
-	for _, p := range s.pools {
-		p.removeShare(q)
-	}
-	parent.children = without(parent.children, q)
-	parent.madeOnDemand--
-	delete(s.queues, q.path)
-	if s.leaves[q.Name] = without(s.leaves[q.Name], q); len(s.leaves[q.Name]) == 0 {
-		delete(s.leaves, q.Name)
-	}
-	s.recordQueue(q.path, false)
-}
-
 // countApp adds an app, in its present state, to the counts of its queues (or takes it out again).
 func (a *app) countApp(sign int64) {
 	var change appCounts
@@ -173,10 +117,15 @@ func (a *app) countApp(sign int64) {
 	}
 }
 
+// mayRunMore reports whether the queue's own limit lets an app start beside that many starting ones.
+func (q *queue) mayRunMore(starting int64) bool {
+	return q.MaxRunningApps == config.NoLimit || q.appsRunning+starting < q.MaxRunningApps
+}
+
 // atRunningLimit returns the queue, from q up, that lets no more apps start, or nil.
 func (q *queue) atRunningLimit() *queue {
 	for ; q != nil && q.capsRunning; q = q.parent {
-		if q.MaxRunningApps != config.NoLimit && q.appsRunning >= q.MaxRunningApps {
+		if !q.mayRunMore(0) {
 			return q
 		}
 	}

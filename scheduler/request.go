@@ -45,17 +45,6 @@ type request struct {
 	changed       bool
 }
 
-// requestBefore orders the requests of one app.
-func requestBefore(a, b *request) bool {
-	if a.urgent != b.urgent {
-		return a.urgent
-	}
-	if a.Spec.Priority != b.Spec.Priority {
-		return a.Spec.Priority > b.Spec.Priority
-	}
-	return a.Key < b.Key
-}
-
 func (s *Scheduler) addRequest(a *app, record model.Request) *request {
 	r := &request{Request: record, app: a, master: record.Spec.ID == model.MasterRequestID, preferences: preferencesOf(record.Spec)}
 	if r.Spec.MaxPerNode > 0 {

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/bobbin/scheduler/model"
@@ -38,12 +37,7 @@ func (s *Scheduler) reserve(r *request, n *node) {
 
 func (s *Scheduler) unreserve(res *reservation) {
 	r, n := res.request, res.node
-	if last := len(r.reservations) - 1; r.reservations[last] == res {
-		r.reservations[last], r.reservations = nil, r.reservations[:last]
-	} else {
-		r.reservations = without(r.reservations, res)
-	}
-	n.reservation = nil
+	r.reservations, n.reservation = without(r.reservations, res), nil
 	s.reservedNodes.Delete(n)
 	r.charge(reserved, -1)
 	s.refresh(n)
@@ -123,7 +117,7 @@ func (s *Scheduler) keptFor(n *node, localReservation, localClaim bool) candidat
 		}
 	}
 	if res := n.reservation; res != nil {
-		if room := n.free.Minus(n.claimed); res.request.size.FitsIn(&room) && canStart(res.request, localReservation) {
+		if room := n.unclaimed(); res.request.size.FitsIn(&room) && canStart(res.request, localReservation) {
 			return candidate{action: placeOne, request: res.request, node: n}
 		}
 	}
@@ -147,43 +141,4 @@ func (s *Scheduler) ripeIn(p *pool) (found candidate) {
 		p.ripening.Delete(n)
 	}
 	return found
-}
-
-// mayBackfill reports whether a container of this shape could ever use reserved room.
-func (s *Scheduler) mayBackfill(shape *shape) bool {
-	return shape.awaited || shape.runtimeMS > 0 && s.settings.Reservations.Backfill
-}
-
-// backfills reports whether a container of this shape may use n's reserved room: an awaited master,
-// or one whose runtime limit ends it no later than the reservation could start.
-func (s *Scheduler) backfills(shape *shape, n *node) bool {
-	if n.reservation == nil || !s.mayBackfill(shape) {
-		return false
-	}
-	room := n.free.Minus(n.claimed)
-	return shape.size.FitsIn(&room) && (shape.awaited || s.now.Add(shape.runtimeMS) <= n.reservation.earliestStart())
-}
-
-// earliestStart is when the limits of what runs on the node make room for the reservation. It is 0
-// where there is room already, or that depends on a container with no limit.
-func (res *reservation) earliestStart() model.Time {
-	if res.startKnown {
-		return res.start
-	}
-	n, size := res.node, &res.request.size
-	limited := slices.DeleteFunc(slices.Clone(n.containers), func(c *container) bool { return c.deadline == 0 })
-	slices.SortFunc(limited, func(a, b *container) int { return cmp.Compare(a.deadline, b.deadline) })
-	room, start := n.free.Minus(n.claimed), model.Time(0)
-	for _, c := range limited {
-		if size.FitsIn(&room) {
-			break
-		}
-		room.Add(&c.request.size, 1)
-		start = c.deadline
-	}
-	if !size.FitsIn(&room) {
-		start = 0
-	}
-	res.start, res.startKnown = start, true
-	return start
 }

@@ -70,13 +70,6 @@ func (s *Scheduler) Reservations(after int64, limit int) (views []model.Reservat
 	return views
 }
 
-func (t *totals) include(other *totals) {
-	for l := range ledgers {
-		t.amount[l].Add(&other.amount[l], 1)
-		t.count[l] += other.count[l]
-	}
-}
-
 // App describes one app. An ended app stays known until the TakeChanges that retires it.
 func (s *Scheduler) App(id string) (model.AppView, error) {
 	a, err := s.findApp(id)

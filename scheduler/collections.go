@@ -22,10 +22,12 @@ func remove[T comparable](from *set[T], item T) {
 	}
 }
 
-// without removes the first item equal to item, keeping the order of the rest.
+// without removes an item, keeping the order of the rest. The newest is the quickest to remove.
 func without[T comparable](items []T, item T) []T {
-	if i := slices.Index(items, item); i >= 0 {
-		return slices.Delete(items, i, i+1)
+	for i, other := range slices.Backward(items) {
+		if other == item {
+			return slices.Delete(items, i, i+1)
+		}
 	}
 	return items
 }
@@ -41,4 +43,21 @@ func sortedSet(names []string) []string {
 func has(sorted []string, name string) bool {
 	_, found := slices.BinarySearch(sorted, name)
 	return found
+}
+
+// mark puts item on a list, unless its flag says that it is there.
+func mark[T any](list *[]T, listed *bool, item T) {
+	if !*listed {
+		*listed = true
+		*list = append(*list, item)
+	}
+}
+
+// drain visits and empties a list, keeping its capacity.
+func drain[T any](list *[]T, visit func(T)) {
+	for _, item := range *list {
+		visit(item)
+	}
+	clear(*list)
+	*list = (*list)[:0]
 }

@@ -124,38 +124,3 @@ func (s *Scheduler) resetLocalityWait(r *request, locality model.Locality) {
 		s.refile(r, func() { r.stage = fresh })
 	}
 }
-
-type overtaking struct {
-	request *request
-	at      model.Time
-}
-
-// noteOvertaken starts the clock of the requests that a lower priority has just passed.
-func (s *Scheduler) noteOvertaken(by *request) {
-	passed := by.tenancy.notOvertaken
-	for passed != nil {
-		r, ok := passed.Min()
-		if !ok || r.Spec.Priority <= by.Spec.Priority {
-			return
-		}
-		passed.Delete(r)
-		r.overtakenAt = s.now
-		s.overtaken = append(s.overtaken, overtaking{r, s.now})
-	}
-}
-
-// promoteOvertaken puts first the requests that have been overtaken for max_locality_wait_ms.
-func (s *Scheduler) promoteOvertaken() {
-	for len(s.overtaken) > 0 && s.now >= s.overtaken[0].at.Add(s.settings.Scheduler.MaxLocalityWaitMS) {
-		r, at := s.overtaken[0].request, s.overtaken[0].at
-		s.overtaken[0].request, s.overtaken = nil, s.overtaken[1:]
-		if r.overtakenAt != at {
-			continue
-		}
-		s.refile(r, func() {
-			r.tenancy.queued.Delete(r)
-			r.urgent, r.stage = true, max(r.stage, takesAny)
-			r.tenancy.queued.Set(r)
-		})
-	}
-}

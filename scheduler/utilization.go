@@ -61,3 +61,13 @@ func (s *Scheduler) interval(n *node) int64 {
 	}
 	return s.loads.rule.Interval(load, mean)
 }
+
+func (s *Scheduler) setMetrics() {
+	settings := &s.settings.Heartbeat
+	metric, _ := heartbeat.ParseMetric(settings.Metric) // The settings are valid.
+	s.loads.metrics = [loadKinds]heartbeat.Metric{cpuLoad: heartbeat.CPU{}, memoryLoad: heartbeat.Memory{}, scalingLoad: metric}
+	shortest, longest := settings.Bounds()
+	s.loads.rule = heartbeat.Rule{
+		IntervalMS: settings.IntervalMS, MinMS: shortest, MaxMS: longest, Speedup: settings.SpeedupFactor, Slowdown: settings.SlowdownFactor,
+	}
+}
