@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"slices"
 	"time"
 
@@ -32,7 +31,7 @@ func (f *federationFlags) add(flags *pflag.FlagSet) {
 // options checks the flags. Without advertise, the router is given ownURL.
 func (f *federationFlags) options(advertise, ownURL string) (federation server.FederationOptions, err error) {
 	if f.caFile != "" {
-		pem, err := os.ReadFile(f.caFile)
+		pem, err := readPEM(f.caFile)
 		if err != nil {
 			return federation, fmt.Errorf("--federation-ca-file: %w", err)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"errors"
@@ -94,6 +95,7 @@ func (f *serveFlags) optionsFor(address *net.TCPAddr) (options server.Options, e
 	}
 	slog.SetDefault(options.Log)
 	options.Auth = options.Auth || !address.IP.IsLoopback()
+	options.AdminTokenFile = cmp.Or(options.AdminTokenFile, options.BesideDB(".admin-token"))
 	if options.TLS, err = f.loadTLS(); err != nil {
 		return options, err
 	}
@@ -117,12 +119,6 @@ func (f *serveFlags) optionsFor(address *net.TCPAddr) (options server.Options, e
 			return options, fmt.Errorf("--output-dir: %w", err)
 		}
 	}
-	stem := options.DB
-	if store.IsPostgres(stem) {
-		stem = "bobbin"
-	}
-	options.AdminTokenFile = cmp.Or(options.AdminTokenFile, stem+".admin-token")
-	options.Output.Dir = cmp.Or(options.Output.Dir, stem+".output")
 	return options, nil
 }
 
@@ -131,11 +127,19 @@ func (f *serveFlags) loadTLS() (*tls.Config, error) {
 	if f.tlsCert == "" {
 		return nil, nil
 	}
-	certificate, err := tls.LoadX509KeyPair(f.tlsCert, f.tlsKey)
-	if err != nil {
+	chain, chainErr := readPEM(f.tlsCert)
+	key, keyErr := readPEM(f.tlsKey)
+	certificate, err := tls.X509KeyPair(chain, key)
+	if err := cmp.Or(chainErr, keyErr, err); err != nil {
 		return nil, fmt.Errorf("--tls-cert %s with --tls-key %s: %w", f.tlsCert, f.tlsKey, err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+// readPEM drops a byte-order mark, behind which the first block would be passed over.
+func readPEM(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }
 
 // urlsOf returns where this machine reaches the server, and where a standby does. They differ for a

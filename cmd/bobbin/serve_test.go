@@ -111,9 +111,12 @@ func TestServeWithTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	writeFile(t, dir, "cert.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
-	writeFile(t, dir, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
-	server := servertest.StartProcess(t, dir, "--tls-cert", "cert.pem", "--tls-key", "key.pem")
+	savedOnWindows := func(kind string, content []byte) []byte {
+		return []byte("\ufeff" + strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content})), "\n", "\r\n"))
+	}
+	writeFile(t, dir, "cert.pem", savedOnWindows("CERTIFICATE", lender.Certificate().Raw))
+	writeFile(t, dir, "key.pem", savedOnWindows("PRIVATE KEY", key))
+	server := servertest.StartProcess(t, dir, "--tls-cert", "cert.pem", "--tls-key", "key.pem", "--federation-ca-file", "cert.pem")
 	server.HTTP = lender.Client()
 	reply := server.Open(http.MethodPost, "/api/v1/apps", `{"name": "a"}`)
 	defer reply.Body.Close()

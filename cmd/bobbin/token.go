@@ -108,6 +108,9 @@ func newTokenListCommand() *cobra.Command {
 			return err
 		}
 		return r.print(cmd, openapi.List[openapi.Token]{Items: all}, func(w io.Writer) error {
+			if len(all) == 0 {
+				return say(w, "There are no tokens.")
+			}
 			rows := table.New("name", "role", "created")
 			for _, token := range all {
 				rows.Row(token.Name, token.Role, ago(&token.CreatedAt))

@@ -85,7 +85,7 @@ func (u *upload) send(ctx context.Context, server *client.Client, stream output.
 		if _, err := io.ReadFull(section, part); err != nil {
 			return err
 		}
-		err := server.SendLogs(ctx, u.task.id, stream.Name, offset, offset > *sent, part)
+		err := server.AppendLogs(ctx, u.task.id, client.LogsPart{Stream: stream.Name, Offset: offset, Skip: offset > *sent, Data: part})
 		if client.CodeOf(err) == openapi.CodeOutputGap && *sent > 0 {
 			// The server has lost what it had, or is another one after a failover.
 			*sent = 0

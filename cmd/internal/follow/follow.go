@@ -143,7 +143,7 @@ func (f *follower) awaitChanges(ctx context.Context) (more bool, err error) {
 	for i := range reply.Containers {
 		f.observe(ctx, &reply.Containers[i])
 	}
-	return reply.State == openapi.AppPending || reply.State == openapi.AppRunning, nil
+	return !reply.Ended(), nil
 }
 
 // list observes the containers in a state, or all. The longer it takes, the later the next is due.
