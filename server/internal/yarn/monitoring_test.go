@@ -12,8 +12,10 @@ import (
 
 const tree = `
 scheduler: {max_offswitch_assignments_per_heartbeat: -1}
+preemption: {enabled: true}
 queues:
   - name: eng
+    preemptable: false
     capacity: 50
     max_capacity: 80
     max_app_lifetime_ms: 600000
@@ -81,9 +83,10 @@ func TestTheQueueTree(t *testing.T) {
 	want(t, reply, paths["root.eng.web"], `type="capacitySchedulerLeafQueueInfo"`, "queues=absent", `queueName="web"`, `mode="weight"`,
 		"capacity=25", "normalizedWeight=0.25", "absoluteCapacity=12.5", "maxCapacity=50", "absoluteMaxCapacity=40", "usedCapacity=200",
 		"absoluteUsedCapacity=25", "resourcesUsed.memory=2048", "numApplications=1", "numPendingApplications=0", "AMResourceLimit.memory=512",
-		"maxApplicationLifetime=600", `users.user.0.username="ann"`, `queueAcls.queueAcl.1.accessControlList="ann,bob "`, `nodeLabels=["*"]`)
+		"maxApplicationLifetime=600", `users.user.0.username="ann"`, `queueAcls.queueAcl.1.accessControlList="ann,bob "`, `nodeLabels=["*"]`,
+		"preemptionDisabled=true")
 	want(t, reply, paths["root.eng.db"], `state="STOPPED"`)
-	want(t, reply, paths["root.default"], "nodeLabels=[]", "maxApplicationLifetime=-1", "maxParallelApps=2147483647")
+	want(t, reply, paths["root.default"], "nodeLabels=[]", "maxApplicationLifetime=-1", "maxParallelApps=2147483647", "preemptionDisabled=false")
 	want(t, reply, paths["root.home.bob"], "isAutoCreatedLeafQueue=true", `orderingPolicyInfo="fair"`, "pendingContainers=1")
 }
 

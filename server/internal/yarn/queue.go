@@ -11,7 +11,7 @@ import (
 var modes = map[string]string{config.ClaimCapacity: "percentage", config.ClaimWeight: "weight", config.ClaimGuaranteed: "absolute"}
 
 func (b *branch) describe(parent, root *branch, largest Resource) *Queue {
-	v := b.view
+	v := &b.view
 	q := &Queue{
 		State: "RUNNING", NumApplications: v.AppsPending + v.AppsRunning, NodeLabels: b.labels(), Queues: &Queues{},
 		AllocatedContainers: v.ContainersActive, ReservedContainers: v.ContainersReserved, PendingContainers: v.ContainersPending,
@@ -100,7 +100,7 @@ func (b *branch) acls(isRoot bool) QueueACLs {
 }
 
 func (b *branch) describeLeaf(preempting bool) {
-	q, v, own := b.reply, b.view, &b.own
+	q, v, own := b.reply, &b.view, &b.own
 	q.Type, q.QueueType, q.OrderingPolicyInfo, q.Queues = "capacitySchedulerLeafQueueInfo", "leaf", own.Ordering, nil
 	if q.IsAutoCreatedLeafQueue = &v.AutoCreated; v.AutoCreated {
 		q.CreationMethod = "dynamicFlexible"
@@ -115,8 +115,8 @@ func (b *branch) describeLeaf(preempting bool) {
 	q.PreemptionDisabled, q.IntraQueuePreemptionDisabled = new(!preempting || !*own.Preemptable), new(true)
 	q.DefaultPriority = new(int64)
 	q.MaxApplicationLifetime = new(int64(-1))
-	if ms := own.MaxAppLifetimeMS; ms != nil && *ms > 0 {
-		q.MaxApplicationLifetime = new((*ms + 999) / 1000)
+	if ms := *own.MaxAppLifetimeMS; ms > 0 {
+		q.MaxApplicationLifetime = new((ms + 999) / 1000)
 	}
 	q.DefaultApplicationLifetime = q.MaxApplicationLifetime
 	q.Users = &Users{}

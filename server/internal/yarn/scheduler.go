@@ -60,50 +60,53 @@ func (a *API) encodedTree(ctx context.Context) ([]byte, error) {
 		return a.tree.body, nil
 	}
 	var settings config.Settings
-	var views []model.QueueView
+	var branches []branch
 	err = a.engine.Do(ctx, func(core *scheduler.Scheduler, _ model.Time) error {
-		settings, views = core.Settings(), core.Queues()
+		settings, branches = core.Settings(), readBranches(core)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	var body bytes.Buffer
-	if err := wire.Encode(&body, SchedulerReply{Scheduler{treeOf(&settings, views)}}); err != nil {
+	if err := wire.Encode(&body, SchedulerReply{Scheduler{treeOf(&settings, branches)}}); err != nil {
 		return nil, err
 	}
-	if len(views) > largeTree {
+	if len(branches) > largeTree {
 		a.tree.body, a.tree.version = body.Bytes(), committed.Version
-		a.tree.until = time.Now().Add(min(time.Duration(len(views))*reusePerQueue, longestReuse))
+		a.tree.until = time.Now().Add(min(time.Duration(len(branches))*reusePerQueue, longestReuse))
 	}
 	return body.Bytes(), nil
 }
 
-// branch is a queue with what its children need of it.
+// branch is a queue with the settings in force for it, and its part of the reply.
 type branch struct {
-	view *model.QueueView
-	// own holds its settings, with the inherited ones filled in.
-	own      config.Queue
-	children map[string]*config.Queue
-	reply    *Queue
+	view  model.QueueView
+	own   config.Queue
+	reply *Queue
 }
 
-// treeOf is given the views depth first, from root.
-func treeOf(settings *config.Settings, views []model.QueueView) RootQueue {
-	root := &branch{view: &views[0], own: settings.RootQueue()}
-	root.own.Capacity, root.own.Preemptable = new(100.0), new(true)
+// readBranches lists the tree depth first, from root.
+func readBranches(core *scheduler.Scheduler) []branch {
+	return wire.Convert(core.Queues(), func(view *model.QueueView) branch {
+		return branch{view: *view, own: core.QueueSettings(view.Path)}
+	})
+}
+
+func treeOf(settings *config.Settings, branches []branch) RootQueue {
+	root := &branches[0]
+	root.own.Capacity = new(100.0)
 	largest := resourceOf(largestContainer(settings, root.view.Shares[0].Maximum))
 	root.reply = root.describe(root, root, largest)
-	branches := map[string]*branch{model.RootQueue: root}
-	for i := 1; i < len(views); i++ {
-		dot := strings.LastIndexByte(views[i].Path, '.')
-		parent := branches[views[i].Path[:dot]]
-		b := &branch{view: &views[i], own: parent.child(views[i].Path[dot+1:])}
+	byPath := map[string]*branch{model.RootQueue: root}
+	for i := 1; i < len(branches); i++ {
+		b := &branches[i]
+		parent := byPath[strings.TrimSuffix(b.view.Path, "."+b.own.Name)]
 		if b.reply = b.describe(parent, root, largest); b.view.Leaf {
 			b.describeLeaf(settings.Preemption.Enabled)
 		}
 		parent.reply.Queues.Queue = append(parent.reply.Queues.Queue, b.reply)
-		branches[b.view.Path] = b
+		byPath[b.view.Path] = b
 	}
 	root.reply.Type = "capacityScheduler"
 	return RootQueue{root.reply.QueueBasics, root.reply.Queues}
@@ -114,29 +117,6 @@ func largestContainer(settings *config.Settings, cluster resource.Map) resource.
 	largest := maps.Clone(cluster)
 	maps.Copy(largest, settings.Scheduler.MaxAllocation)
 	return largest
-}
-
-// child returns the settings of a child, which are the template's if it was made on demand.
-func (b *branch) child(name string) config.Queue {
-	if b.children == nil {
-		b.children = map[string]*config.Queue{}
-		for i := range b.own.Queues {
-			b.children[b.own.Queues[i].Name] = &b.own.Queues[i]
-		}
-	}
-	var child config.Queue
-	if listed := b.children[name]; listed != nil {
-		child = *listed
-	} else {
-		child = b.own.AutoCreate.Queue(name)
-	}
-	if child.Preemptable == nil {
-		child.Preemptable = b.own.Preemptable
-	}
-	if child.MaxAppLifetimeMS == nil {
-		child.MaxAppLifetimeMS = b.own.MaxAppLifetimeMS
-	}
-	return child
 }
 
 // javaLimit gives a limit as YARN does, where none is the largest int.
