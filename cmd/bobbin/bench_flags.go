@@ -35,7 +35,7 @@ func newBenchFlags(name, short string, scenario loadgen.Scenario) *benchFlags {
 	flags := f.cmd.Flags()
 	flags.Float64Var(&f.scale, "scale", 1, "multiply every size by this `factor`")
 	flags.StringVar(&f.options.Dir, "dir", "", "`directory` for the scratch database, on the disk to measure (default: the temporary one)")
-	f.format.add(f.cmd)
+	f.addJSONFlag(f.cmd)
 	f.checks = append(f.checks, func() error {
 		if !(f.scale > 0 && f.scale <= maxBenchSize) {
 			return fmt.Errorf("--scale must be above 0 and at most %d", maxBenchSize)

@@ -16,7 +16,7 @@ import (
 // format holds --json.
 type format struct{ json bool }
 
-func (f *format) add(cmd *cobra.Command) {
+func (f *format) addJSONFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON, for scripts")
 }
 

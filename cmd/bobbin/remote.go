@@ -39,7 +39,7 @@ func connectFlags(cmd *cobra.Command) *remote {
 // remoteFlags gives cmd the flags of connectFlags, and --json.
 func remoteFlags(cmd *cobra.Command) *remote {
 	r := connectFlags(cmd)
-	r.format.add(cmd)
+	r.addJSONFlag(cmd)
 	return r
 }
 
