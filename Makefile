@@ -34,7 +34,7 @@ install:
 torture: build
 	go run ./cmd/internal/torture $(ARGS)
 
-experiments: build
+experiments:
 	go run ./cmd/internal/experiments $(ARGS)
 
 # Not `go run`, which reports Ctrl-C as a failure.

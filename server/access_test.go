@@ -27,7 +27,7 @@ var (
 	staticPage   = regexp.MustCompile(`^GET /(|(apps|nodes)(/:id)?|queues|reservations|federation|(dashboard|assets|ui)/.*)$`)
 	privateRead  = regexp.MustCompile(`^GET (/api/v1/(tokens|backup)|/debug/.*)$`)
 	nodeWrite    = regexp.MustCompile(`^(POST /api/v1/(nodes|nodes/:id/heartbeat|containers/:id/logs)|(PUT|POST) /api/v1/federation/subclusters/:id.*)$`)
-	appWrite     = regexp.MustCompile(`^\w+ (/api/v1(/federation)?/apps.*|/api/v1/containers/:id/release|/ws/v1/cluster/apps.*)$`)
+	appWrite     = regexp.MustCompile(`^\w+ (/api/v1(/federation)?/apps.*|/api/v1/submissions|/api/v1/containers/:id/release|/ws/v1/cluster/apps.*)$`)
 	pathVariable = regexp.MustCompile(`:\w+|\*`)
 )
 

@@ -15,6 +15,7 @@ import (
 
 func (s *Server) mountApps() {
 	s.api(http.MethodPost, "/apps", auth.Submitters, s.submitApp)
+	s.api(http.MethodPost, "/submissions", auth.Submitters, s.submitApps)
 	s.api(http.MethodGet, "/apps", auth.Readers, s.listApps, paged("state", "queue", "user", "tag", "search", "order")...)
 	s.api(http.MethodGet, "/apps/:id", auth.AppReaders, s.getApp)
 	s.api(http.MethodPatch, "/apps/:id", auth.AppWriters, s.updateApp, "as_owner")
@@ -33,43 +34,6 @@ func replyApp(c echo.Context, app *model.AppView, err error) error {
 		return err
 	}
 	return c.JSON(http.StatusOK, appFor(c, app))
-}
-
-// @ID			submitApp
-// @Summary		Submit an app
-// @Description	An app is a set of requests for containers, perhaps led by a master. With an `Idempotency-Key`, a repeat by
-// @Description	the same user within 24 hours returns the same app, and the same key with another body is refused.
-// @Tags		apps
-// @Param		Idempotency-Key	header		string			false	"Makes the call safe to repeat."
-// @Param		app				body		openapi.AppSpec	true	"The app."
-// @x-body		{"name": "hello", "requests": [{"id": "greet", "count": 2, "resources": {"memory_mb": 1024, "vcores": 1}, "command": ["echo", "hello"]}]}
-// @Success		201				{object}	openapi.App		"The new app."
-// @Success		200				{object}	openapi.App		"The app that this key made before."
-// @Failure		409				{object}	openapi.Problem	"The queue is stopped or full."
-// @Router		/apps [post]
-func (s *Server) submitApp(c echo.Context) (err error) {
-	var in openapi.AppSpec
-	if err := wire.Read(c.Request(), &in); err != nil {
-		return err
-	}
-	caller := callerOf(c)
-	if in.User, err = caller.SubmitAs(in.User); err != nil {
-		return err
-	}
-	sub, err := wire.Submission(&in)
-	if err != nil {
-		return err
-	}
-	if sub.IdempotencyKey, sub.BodyHash, err = wire.Idempotency(c.Request(), &in); err != nil {
-		return err
-	}
-	sub.Admin = caller.PassesSubmitACL(sub.User)
-	app, created, err := s.engine.Submit(contextOf(c), sub)
-	if err != nil {
-		return err
-	}
-	c.Response().Header().Set(echo.HeaderLocation, openapi.BasePath+"/apps/"+app.ID)
-	return c.JSON(createdOrOK(created), appFor(c, &app))
 }
 
 // @ID			listApps

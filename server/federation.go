@@ -1,109 +1,23 @@
 package server
 
 import (
-	"context"
-	"crypto/x509"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
 	"example.com/bobbin/openapi"
-	"example.com/bobbin/openapi/client"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/server/internal/auth"
 	"example.com/bobbin/server/internal/router"
 	"example.com/bobbin/server/internal/wire"
 )
 
-// FederationOptions set how a server joins a router, and whom it trusts as one.
-type FederationOptions struct {
-	// Router, if set, is the router to join as the sub-cluster ID, which it is to reach at Advertise.
-	Router    *client.Client
-	ID        string
-	Advertise string
-	// Roots are the certificates of sub-clusters to trust. Nil means the system's.
-	Roots *x509.CertPool
-}
-
-// CheckJoin refuses an id or an address that no router would accept.
-func (o *FederationOptions) CheckJoin() error {
-	return router.CheckSubcluster(o.ID, &openapi.SubclusterSpec{URL: o.Advertise})
-}
-
-// routerTokenName names the admin token that a sub-cluster makes for its router.
-const routerTokenName = "federation-router"
-
-type federationState struct{ keeper *router.Keeper }
-
-func (s *Server) mountFederation() error {
-	options := s.options.Federation
-	s.federation.keeper = router.NewKeeper(s.engine, s.log, options.Roots)
-	s.onClose(func() error { s.federation.keeper.Close(); return nil })
-	if options.Router != nil {
-		s.background((&router.Member{
-			Engine: s.engine, Log: s.log, Router: options.Router.WithRetryFor(client.NoRetry).Federation(),
-			ID: options.ID, URL: options.Advertise, NewToken: s.newRouterToken,
-		}).Run)
-	}
+func (s *Server) mountSubclusters() {
 	s.routed(http.MethodGet, "/subclusters", auth.Readers, listSubclusters, paged()...)
 	s.routed(http.MethodPut, "/subclusters/:id", auth.Nodes, putSubcluster)
 	s.routed(http.MethodGet, "/subclusters/:id", auth.Readers, getSubcluster)
 	s.routed(http.MethodDelete, "/subclusters/:id", auth.Admin, deleteSubcluster)
 	s.routed(http.MethodPost, "/subclusters/:id/heartbeat", auth.Nodes, subclusterHeartbeat)
-	s.mountFederationPolicies()
-	s.mountFederatedApps()
-	return nil
-}
-
-// routed mounts a route below /api/v1/federation, whose handler needs the router.
-func (s *Server) routed(method, path string, roles auth.Roles, handler func(echo.Context, *router.Router) error, parameters ...string) {
-	s.api(method, "/federation"+path, roles, func(c echo.Context) error {
-		r, err := s.federation.keeper.Router()
-		if err != nil {
-			return err
-		}
-		return handler(c, r)
-	}, parameters...)
-}
-
-// FederationWeights returns the sub-clusters' present weights under root's policy. It waits for
-// nothing, and returns none while this server does not lead.
-func (s *Server) FederationWeights(ctx context.Context) []openapi.Weight {
-	r, err := s.federation.keeper.Router()
-	if err != nil {
-		return nil
-	}
-	weights, _ := r.Weights(ctx, model.RootQueue)
-	return weights.Items
-}
-
-// newRouterToken replaces the token with which the router calls this server, if it needs one.
-func (s *Server) newRouterToken(ctx context.Context) (string, error) {
-	if !s.options.Auth {
-		return "", nil
-	}
-	if err := s.Tokens().Revoke(ctx, routerTokenName); err != nil && !model.IsKind(err, model.NotFound) {
-		return "", err
-	}
-	token, err := s.Tokens().Create(ctx, openapi.TokenSpec{Name: routerTokenName, Role: openapi.RoleAdmin})
-	return token.Token, err
-}
-
-// replyOK returns the function that ends a handler with a result or its error.
-func replyOK(c echo.Context) func(result any, err error) error {
-	return func(result any, err error) error {
-		if err != nil {
-			return err
-		}
-		return c.JSON(http.StatusOK, result)
-	}
-}
-
-// replyPageOf answers with the page that was asked for of a short list.
-func replyPageOf[T any](c echo.Context, all []T) error {
-	query := wire.NewQuery(c.QueryParams())
-	page := query.Page()
-	return replyOK(c)(wire.Slice(page, all), query.Err())
 }
 
 // ownSubcluster returns the id in the path. A node's token speaks only for the sub-cluster of its name.

@@ -50,7 +50,8 @@ func submitFederatedApp(c echo.Context, r *router.Router) (err error) {
 	if sub.Spec.User, err = callerOf(c).SubmitAs(sub.Spec.User); err != nil {
 		return err
 	}
-	if sub.IdempotencyKey, sub.BodyHash, err = wire.Idempotency(c.Request(), sub.Spec); err != nil {
+	sub.IdempotencyKey = c.Request().Header.Get(openapi.IdempotencyKeyHeader)
+	if sub.BodyHash, err = wire.KeyedHash(sub.IdempotencyKey, sub.Spec); err != nil {
 		return err
 	}
 	app, created, err := r.Submit(contextOf(c), sub)

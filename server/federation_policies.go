@@ -114,7 +114,12 @@ func generateWeights(c echo.Context, r *router.Router) error {
 // @Success		200		{object}	openapi.Weights	"The weights."
 // @Router		/federation/weights [get]
 func getWeights(c echo.Context, r *router.Router) error {
-	return replyOK(c)(r.Weights(contextOf(c), c.QueryParam("queue")))
+	query := wire.NewQuery(c.QueryParams())
+	queue := query.String("queue")
+	if err := query.Err(); err != nil {
+		return err
+	}
+	return replyOK(c)(r.Weights(contextOf(c), queue))
 }
 
 // @ID			listWeights

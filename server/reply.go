@@ -103,3 +103,20 @@ func createdOrOK(created bool) int {
 }
 
 func contextOf(c echo.Context) context.Context { return c.Request().Context() }
+
+// replyOK returns the function that ends a handler with a result or its error.
+func replyOK(c echo.Context) func(result any, err error) error {
+	return func(result any, err error) error {
+		if err != nil {
+			return err
+		}
+		return c.JSON(http.StatusOK, result)
+	}
+}
+
+// replyPageOf answers with the page that was asked for of a short list.
+func replyPageOf[T any](c echo.Context, all []T) error {
+	query := wire.NewQuery(c.QueryParams())
+	page := query.Page()
+	return replyOK(c)(wire.Slice(page, all), query.Err())
+}

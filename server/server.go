@@ -20,6 +20,7 @@ import (
 	"example.com/bobbin/scheduler/config/files"
 	"example.com/bobbin/server/internal/auth"
 	"example.com/bobbin/server/internal/engine"
+	"example.com/bobbin/server/internal/router"
 	"example.com/bobbin/server/internal/survey"
 	"example.com/bobbin/store"
 	"example.com/bobbin/store/output"
@@ -79,7 +80,7 @@ type Server struct {
 	heartbeats atomic.Int64
 
 	output     *output.Archive
-	federation federationState
+	federation *router.Keeper
 
 	jobs    []func(context.Context)
 	closers []func() error
@@ -126,13 +127,14 @@ func (s *Server) start(ctx context.Context) error {
 	s.mountConfig()
 	s.mountTokens()
 	s.mountOutput()
+	s.mountFederation()
 	s.mountYARN()
 	s.mountBackup()
 	s.mountProfiling()
 	// Middleware runs in the order in which it is mounted, so metrics see what a standby passes on.
 	s.mountMetrics()
 	s.mountStandby()
-	if err := errors.Join(s.mountFederation(), s.mountDashboard()); err != nil {
+	if err := s.mountDashboard(); err != nil {
 		return err
 	}
 	if err := s.engine.Start(ctx); err != nil {

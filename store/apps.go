@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"strings"
 
 	"example.com/bobbin/scheduler/model"
@@ -26,33 +25,6 @@ type StoredApp struct {
 	Retired bool
 }
 
-// conditions is a WHERE clause under construction.
-type conditions struct {
-	clauses []string
-	args    []any
-}
-
-func (c *conditions) add(clause string, args ...any) {
-	c.clauses, c.args = append(c.clauses, clause), append(c.args, args...)
-}
-
-// match adds a clause of one argument, unless that is empty.
-func (c *conditions) match(clause, value string) {
-	if value != "" {
-		c.add(clause, value)
-	}
-}
-
-func (c *conditions) String() string { return strings.Join(c.clauses, " AND ") }
-
-func toArgs[T any](values []T) []any {
-	args := make([]any, len(values))
-	for i, value := range values {
-		args[i] = value
-	}
-	return args
-}
-
 var escapeLike = strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`).Replace
 
 // Apps returns up to limit apps past the key after.
@@ -67,9 +39,7 @@ func (s *Store) Apps(ctx context.Context, filter AppFilter, after int64, limit i
 	} else {
 		where.add(`key > ?`, after)
 	}
-	if len(filter.States) > 0 {
-		where.add(`state IN (`+placeholders(len(filter.States))+`)`, toArgs(filter.States)...)
-	}
+	where.oneOf(`state`, toArgs(filter.States))
 	if filter.Queue != "" {
 		where.add(`substr(queue || '.', 1, ?) = ?`, len(filter.Queue)+1, filter.Queue+".")
 	}
@@ -79,28 +49,18 @@ func (s *Store) Apps(ctx context.Context, filter AppFilter, after int64, limit i
 	where.match(`user_name = ?`, filter.User)
 	where.match(s.dialect.hasTag, filter.Tag)
 	where.match(`external_id <> '' AND external_id = ?`, filter.ExternalID)
-	return fetch(ctx, s, func(tx *Tx) ([]StoredApp, error) {
+	return Fetch(ctx, s, func(tx *Tx) ([]StoredApp, error) {
 		return selectApps(tx, where.String()+order, append(where.args, limit)...)
 	})
 }
 
 // App returns one app, or a NotFound refusal.
 func (s *Store) App(ctx context.Context, id string) (StoredApp, error) {
-	return fetch(ctx, s, func(tx *Tx) (StoredApp, error) {
+	return Fetch(ctx, s, func(tx *Tx) (StoredApp, error) {
 		key, _ := model.KeyOf(id)
 		apps, err := selectApps(tx, `key = ? AND id = ?`, key, id)
 		return only(apps, err, "app", id)
 	})
-}
-
-func only[T any](found []T, err error, what, id string) (item T, _ error) {
-	if err != nil {
-		return item, err
-	}
-	if len(found) == 0 {
-		return item, model.Missing(what, id)
-	}
-	return found[0], nil
 }
 
 // appKey returns the key of a stored app, or a NotFound refusal.
@@ -158,7 +118,7 @@ func sumRequests(tx *Tx, appKeys []any) (map[int64][]model.Request, error) {
 // Requests returns up to limit of an app's requests past the key after, without its master, and
 // without the progress that only a live app has.
 func (s *Store) Requests(ctx context.Context, appID string, after int64, limit int) ([]model.RequestView, error) {
-	return fetch(ctx, s, func(tx *Tx) ([]model.RequestView, error) {
+	return Fetch(ctx, s, func(tx *Tx) ([]model.RequestView, error) {
 		key, err := appKey(tx, appID)
 		if err != nil {
 			return nil, err
@@ -184,37 +144,6 @@ func (s *Store) EndedApps(ctx context.Context) (map[model.AppState]int64, error)
 			counts[state] = count
 		}
 		return nil
-	})
-}
-
-// keyKnownQuery spares the full read for a new idempotency key, which nearly every key is.
-const keyKnownQuery = `SELECT EXISTS (SELECT 1 FROM apps WHERE idempotency_key <> '' AND idempotency_key = ?)
-	OR EXISTS (SELECT 1 FROM pruned_submissions WHERE idempotency_key = ?)`
-
-// Submitted returns the app that user submitted with an idempotency key in the IdempotencyMS before
-// now, or nil. It finds the app even if retention has dropped it.
-func (s *Store) Submitted(ctx context.Context, user, idempotencyKey string, now model.Time) (*StoredApp, error) {
-	var known bool
-	row := s.keyKnown.QueryRowContext(s.dialect.statementContext(ctx), clean([]any{idempotencyKey, idempotencyKey})...)
-	if err := row.Scan(&known); err != nil || !known {
-		return nil, Refusal(err)
-	}
-	const where = `idempotency_key <> '' AND idempotency_key = ? AND user_name = ? AND submitted_at > ?`
-	args := []any{idempotencyKey, user, int64(now.Add(-IdempotencyMS))}
-	return fetch(ctx, s, func(tx *Tx) (*StoredApp, error) {
-		apps, err := selectApps(tx, where, args...)
-		if err != nil {
-			return nil, err
-		}
-		if len(apps) > 0 {
-			return &apps[0], nil
-		}
-		app := &StoredApp{Retired: true}
-		err = tx.QueryRow(`SELECT app FROM pruned_submissions WHERE `+where, args...).Scan(JSON(&app.AppView))
-		if errors.Is(err, sql.ErrNoRows) {
-			return nil, nil
-		}
-		return app, err
 	})
 }
 

@@ -52,8 +52,6 @@ func deleteFrom(table, key string) bulk {
 	return bulk{head: "DELETE FROM " + table + " WHERE " + key + " IN (", tail: ")", width: 1}
 }
 
-func placeholders(n int) string { return strings.Repeat(", ?", n)[len(", "):] }
-
 // runBulk runs b for items, whose values appendValues lists. It cuts them into runs whose lengths
 // are powers of two, so that a few prepared statements serve every number.
 func runBulk[T any](tx *Tx, b bulk, items []T, appendValues func([]any, *T) []any) error {

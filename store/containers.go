@@ -34,7 +34,7 @@ func (s *Store) Containers(ctx context.Context, filter ContainerFilter, after in
 	} else if filter.State != "" {
 		tables = []string{endedContainers}
 	}
-	return fetch(ctx, s, func(tx *Tx) ([]model.ContainerView, error) {
+	return Fetch(ctx, s, func(tx *Tx) ([]model.ContainerView, error) {
 		var where conditions
 		where.add(`key > ?`, after)
 		where.match(`state = ?`, string(filter.State))
@@ -52,7 +52,7 @@ func (s *Store) Containers(ctx context.Context, filter ContainerFilter, after in
 
 // Container returns one container, or a NotFound refusal.
 func (s *Store) Container(ctx context.Context, id string) (model.ContainerView, error) {
-	return fetch(ctx, s, func(tx *Tx) (model.ContainerView, error) {
+	return Fetch(ctx, s, func(tx *Tx) (model.ContainerView, error) {
 		key, _ := model.KeyOf(id)
 		var where conditions
 		where.add(`key = ? AND id = ?`, key, id)
@@ -149,7 +149,7 @@ func completeContainers(tx *Tx, views []model.ContainerView) error {
 		view := &views[i]
 		request, app := requests[view.RequestKey], apps[view.AppKey]
 		view.Spec, view.AppID, view.User = request.Spec, app.ID, app.User
-		view.Count = cmp.Or(request.Spec.TotalCount, request.Count)
+		view.Count = request.WholeCount()
 	}
 	return nil
 }

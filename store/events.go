@@ -32,7 +32,7 @@ var cursorPattern = regexp.MustCompile(`^(?:([a-z0-9]+)-)?([0-9]{1,18})$`)
 // Events returns up to limit events after a cursor, a seq, Latest, or "" for the oldest kept. A
 // cursor that retention has passed, or that is from another history, is Gone.
 func (s *Store) Events(ctx context.Context, after string, limit int) (EventPage, error) {
-	return fetch(ctx, s, func(tx *Tx) (page EventPage, err error) {
+	return Fetch(ctx, s, func(tx *Tx) (page EventPage, err error) {
 		seq, p, err := resolveCursor(tx, after)
 		if err != nil {
 			return page, err

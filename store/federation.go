@@ -112,10 +112,3 @@ func (tx *Tx) weightRuns(clauses string, args ...any) ([]WeightRun, error) {
 		return rows.Scan(&run.Run, &run.GeneratedAt, &run.Snapshot)
 	}, `SELECT run, generated_at, snapshot FROM federation_weights `+clauses, args...)
 }
-
-func onlyRow[T any](rows []T, err error) (*T, error) {
-	if err != nil || len(rows) == 0 {
-		return nil, err
-	}
-	return &rows[0], nil
-}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"strings"
 
 	"example.com/bobbin/scheduler/model"
 )
@@ -55,15 +54,11 @@ func (tx *Tx) LiveRoutedApps() ([]RoutedApp, error) { return tx.routedApps(`reti
 
 // RoutedApps lists up to limit apps with a key above after. No states, or an empty user, selects all.
 func (tx *Tx) RoutedApps(states []model.AppState, user string, after int64, limit int) ([]RoutedApp, error) {
-	if len(states) == 0 {
-		states = model.AppStates
-	}
-	args := []any{after, user}
-	for _, state := range states {
-		args = append(args, string(state))
-	}
-	return tx.routedApps(`app_key > ? AND ? IN ('', user_name) AND state IN (?`+strings.Repeat(", ?", len(states)-1)+`)
-		ORDER BY app_key LIMIT ?`, append(args, limit)...)
+	var where conditions
+	where.add(`app_key > ?`, after)
+	where.match(`user_name = ?`, user)
+	where.oneOf(`state`, toArgs(states))
+	return tx.routedApps(where.String()+` ORDER BY app_key LIMIT ?`, append(where.args, limit)...)
 }
 
 // RoutedApp returns the app with a key, or nil.

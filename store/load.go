@@ -69,16 +69,6 @@ func (s *Store) Load(ctx context.Context) (*Loaded, error) {
 	return loaded, nil
 }
 
-// firstError runs steps until one fails.
-func firstError(tx *Tx, steps ...func(*Tx) error) error {
-	for _, step := range steps {
-		if err := step(tx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (l *Loaded) readSettings(tx *Tx) error {
 	newest, err := Select(tx, scanSettings, `SELECT `+settingsColumns+` FROM settings_versions ORDER BY version DESC LIMIT 1`)
 	if err != nil || len(newest) == 0 {

@@ -25,6 +25,7 @@ var postgresDialect = dialect{
 	lockMigrations: `SELECT pg_advisory_xact_lock(hashtext('bobbin migrations in ' || current_schema()))`,
 	listTables:     `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`,
 	hasTag:         `CAST(tags AS jsonb) @> to_jsonb(CAST(? AS text))`,
+	eachText:       `json_array_elements_text(CAST(CAST(? AS text) AS json))`,
 	snapshot:       sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead},
 }
 

@@ -181,9 +181,10 @@ func TestAnIdempotencyKeyOutlivesItsPrunedApp(t *testing.T) {
 			f.commit(model.Changes{Apps: []model.App{keyed}, Requests: []model.Request{request(key)}, RetiredApps: []int64{key}, Containers: ended})
 		}
 		submitted := func(user string) *StoredApp {
-			found, err := f.Submitted(t.Context(), user, "a-key-1", f.now)
+			found, err := f.Submitted(t.Context(), []UserKey{{user, "unused"}, {user, "a-key-1"}}, f.now)
 			check(t, err)
-			return found
+			equal(t, found[UserKey{user, "unused"}], nil)
+			return found[UserKey{user, "a-key-1"}]
 		}
 		f.keep = &config.Retention{FinishedApps: 1, FinishedContainers: 1 << 20, Events: 1 << 20}
 		retire(1, containers(1, 1, 2500, model.ContainerSucceeded))

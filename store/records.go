@@ -14,7 +14,8 @@ import (
 // Each record has its columns, its values and its scan side by side, in one order.
 
 // The stored forms of JSON columns. They convert to the model's types, so a new field there does
-// not compile until it is stored.
+// not compile until it is stored. model.Retry and model.AppView are stored by their Go names, which a
+// test holds.
 type (
 	storedDrain struct {
 		Reason    string     `json:"reason"`

@@ -7,9 +7,6 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-// IdempotencyMS is how long an idempotency key answers with its app.
-const IdempotencyMS = 24 * 60 * 60 * 1000
-
 // A commit prunes as much as it added and this much more, so pruning keeps up and never stalls it.
 const (
 	extraRows = 1000
@@ -59,20 +56,7 @@ func dropRange(tx *Tx, table, column string, after, upTo int64) error {
 // dropApps removes apps at once, and leaves their requests and containers to sweep.
 func (c commit) dropApps(tx *Tx, upTo int64, now model.Time) error {
 	const due = `retired > ? AND retired <= ?`
-	oldest := int64(now.Add(-IdempotencyMS))
-	keyed, err := selectApps(tx, due+` AND idempotency_key <> '' AND submitted_at > ?`, c.prunedApps, upTo, oldest)
-	if err != nil {
-		return err
-	}
-	remember := insertInto("pruned_submissions", "key, user_name, idempotency_key, submitted_at, app")
-	err = runBulk(tx, remember, keyed, func(values []any, app *StoredApp) []any {
-		return append(values, app.Key, app.User, app.IdempotencyKey, int64(app.SubmittedAt), JSON(&app.AppView))
-	})
-	if err != nil {
-		return err
-	}
-	const forget = `DELETE FROM pruned_submissions WHERE key IN (SELECT key FROM pruned_submissions WHERE submitted_at <= ? LIMIT ?)`
-	if _, err := tx.Exec(forget, oldest, len(keyed)+extraRows); err != nil {
+	if err := rememberSubmissions(tx, now, due, c.prunedApps, upTo); err != nil {
 		return err
 	}
 	if _, err := tx.Exec(`INSERT INTO pruned_apps SELECT key FROM apps WHERE `+due, c.prunedApps, upTo); err != nil {

@@ -21,6 +21,7 @@ var sqliteDialect = dialect{
 	beginWrite: `BEGIN IMMEDIATE`,
 	listTables: `SELECT name FROM sqlite_master WHERE type = 'table' AND substr(name, 1, 7) <> 'sqlite_' ORDER BY rowid`,
 	hasTag:     `EXISTS (SELECT 1 FROM json_each(tags) WHERE value = ?)`,
+	eachText:   `json_each(?)`,
 	snapshot:   sql.TxOptions{ReadOnly: true},
 }
 

@@ -26,8 +26,8 @@ type Store struct {
 	// lease is nil on SQLite, where the lock decides who writes.
 	lease  *lease
 	secret string
-	// keyKnown is the prepared keyKnownQuery.
-	keyKnown *sql.Stmt
+	// findUsedKeys is the prepared usedKeysQuery.
+	findUsedKeys *sql.Stmt
 }
 
 // Options matter only on PostgreSQL.
@@ -51,7 +51,9 @@ type dialect struct {
 	lockMigrations string
 	listTables     string
 	hasTag         string
-	snapshot       sql.TxOptions
+	// eachText is a table of the strings in an argument that is a JSON list, in the column value.
+	eachText string
+	snapshot sql.TxOptions
 }
 
 // IsPostgres reports whether target is a PostgreSQL URL and not the path of a SQLite file.
@@ -98,7 +100,7 @@ func open(ctx context.Context, target string, connect func(*Store) error) (*Stor
 		err = s.read(ctx, s.readSecret)
 	}
 	if err == nil {
-		s.keyKnown, err = s.readers.PrepareContext(ctx, s.dialect.translate(keyKnownQuery)) // Closed with its pool.
+		s.findUsedKeys, err = s.readers.PrepareContext(ctx, s.dialect.usedKeysQuery()) // Closed with its pool.
 	}
 	if err != nil {
 		return nil, errors.Join(s.named(err), s.Close())

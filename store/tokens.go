@@ -37,7 +37,7 @@ func (tx *Tx) RevokeToken(name string) error {
 
 // Tokens lists every token by name.
 func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
-	return fetch(ctx, s, func(tx *Tx) ([]Token, error) {
+	return Fetch(ctx, s, func(tx *Tx) ([]Token, error) {
 		return Select(tx, func(rows *sql.Rows, t *Token) error { return rows.Scan(&t.Name, &t.Role, &t.Hash, &t.CreatedAt) },
 			`SELECT name, role, hash, created_at FROM tokens ORDER BY name`)
 	})

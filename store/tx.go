@@ -57,6 +57,11 @@ func appendRows[T any](items []T, tx *Tx, scan func(*sql.Rows, *T) error, query 
 
 func (tx *Tx) each(query string, args []any, visit func(*sql.Rows) error) error {
 	rows, err := tx.runner.QueryContext(tx.ctx, tx.dialect.translate(query), clean(args)...)
+	return visitRows(rows, err, visit)
+}
+
+// visitRows takes both results of a query.
+func visitRows(rows *sql.Rows, err error, visit func(*sql.Rows) error) error {
 	if err != nil {
 		return err
 	}
@@ -154,8 +159,8 @@ func (s *Store) read(ctx context.Context, read func(*Tx) error) error {
 	return read(&Tx{ctx: ctx, dialect: s.dialect, runner: snapshot})
 }
 
-// fetch is Read for a result.
-func fetch[T any](ctx context.Context, s *Store, read func(*Tx) (T, error)) (result T, err error) {
+// Fetch is Read for a result.
+func Fetch[T any](ctx context.Context, s *Store, read func(*Tx) (T, error)) (result T, err error) {
 	err = s.Read(ctx, func(tx *Tx) (err error) {
 		result, err = read(tx)
 		return err
@@ -170,4 +175,14 @@ func Refusal(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w: %w", model.Errorf(model.Unavailable, "database_failed", "the database failed; try again"), explainSQLite(err))
+}
+
+// firstError runs steps until one fails.
+func firstError(tx *Tx, steps ...func(*Tx) error) error {
+	for _, step := range steps {
+		if err := step(tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

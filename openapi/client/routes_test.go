@@ -42,6 +42,8 @@ func TestAnAppsWholeLife(t *testing.T) {
 	spec := openapi.AppSpec{Name: "a", Tags: []string{"x y"}}
 	id := must(api.SubmitWithKey(ctx, "key", spec)).ID
 	want(t, must(api.SubmitWithKey(ctx, "key", spec)).ID, id)
+	batch := openapi.SubmissionBatch{Submissions: []openapi.Submission{{IdempotencyKey: "key", App: spec}}}
+	want(t, must(api.SubmitAll(ctx, batch)).Results[0].App.ID, id)
 	want(t, must(api.UpdateApp(ctx, id, openapi.AppPatch{Priority: new(int64(3))})).Priority, 3)
 	must(api.SetRequests(ctx, id, openapi.RequestSpec{ID: "r", Count: new(int64(2)), Resources: small}))
 	container := must(api.Heartbeat(ctx, "n:1", openapi.Heartbeat{})).Assignments[0].ID

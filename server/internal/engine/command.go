@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -75,26 +76,25 @@ func (e *Engine) Write(ctx context.Context, write func(*store.Tx) error) error {
 }
 
 func (t *term) do(ctx context.Context, command func(*scheduler.Scheduler, model.Time) error) error {
-	limits := &t.engine.limits
-	if err := admit(&t.inFlight.commands, limits.commands, "calls"); err != nil {
+	if err := admit(&t.inFlight.commands, t.engine.limits.commands, "calls"); err != nil {
 		return err
 	}
 	defer t.inFlight.commands.Add(-1)
-	var refusal error
-	var seen *batch
+	seen, err := t.apply(ctx, command)
+	return cmp.Or(t.await(seen), err)
+}
+
+// apply runs command, and returns the batch that must commit before its outcome is told.
+func (t *term) apply(ctx context.Context, command func(*scheduler.Scheduler, model.Time) error) (seen *batch, refusal error) {
 	t.turnstile.Lock()
-	err := t.step(ctx, limits.commandRows, func(now model.Time) {
+	defer t.turnstile.Unlock()
+	if err := t.step(ctx, t.engine.limits.commandRows, func(now model.Time) {
 		refusal = command(t.core, now)
 		seen = t.batchOf(t.core.Seq())
-	})
-	t.turnstile.Unlock()
-	if err == nil {
-		err = t.await(seen)
+	}); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return err
-	}
-	return refusal
+	return seen, refusal
 }
 
 // step is the one way to the core. It waits until the filling batch has fewer than rows, runs act,

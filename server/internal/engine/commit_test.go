@@ -29,7 +29,7 @@ func TestNothingIsReportedBeforeItsCommit(t *testing.T) {
 	first, second := f.submitting(tooLarge), f.submitting(tooLarge)
 	f.until(pendingApps(2))
 	read := async(func() (model.AppView, error) { return f.App(t.Context(), "unknown") })
-	f.until(func(t *term) bool { return t.inFlight.commands.Load() == 3 })
+	f.until(func(t *term) bool { return t.inFlight.commands.Load() == 1 })
 
 	// A heartbeat that changes nothing waits for nobody.
 	f.beat(model.Heartbeat{NodeID: "idle"})
@@ -85,7 +85,7 @@ func TestHeartbeatsPassAFloodOfSubmissions(t *testing.T) {
 	f.beat(model.Heartbeat{NodeID: "n1"})
 	release := f.stall()
 	flood := []<-chan result[string]{f.submitting(job(0)), f.submitting(job(0)), f.submitting(job(0))}
-	f.until(func(t *term) bool { return t.inFlight.commands.Load() == 3 && t.core.Seq() > t.takenSeq })
+	f.until(func(t *term) bool { return t.inFlight.submissions.Load() == 3 && t.core.Seq() > t.takenSeq })
 	refused(t, (<-f.submitting(job(0))).err, model.Overloaded)
 	f.beat(model.Heartbeat{NodeID: "n1"})
 	f.until(func(t *term) bool { return t.filling.extraRows == 1 })

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"example.com/bobbin/scheduler"
@@ -50,7 +49,7 @@ func (e *Engine) Explain(ctx context.Context, appID string) (model.Explanation, 
 		return explanation, err
 	}
 	app, err := e.db.App(ctx, appID)
-	return model.Explanation{Summary: fmt.Sprintf("The app has ended as %s.", app.State)}, err
+	return app.ExplainEnded(), err
 }
 
 // Cluster sums up the cluster, and counts the apps in every state.

@@ -1,55 +1,99 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"sync"
 	"time"
 
 	"example.com/bobbin/scheduler"
 	"example.com/bobbin/scheduler/model"
+	"example.com/bobbin/store"
 )
+
+// Submitted is how one submission went.
+type Submitted struct {
+	App model.AppView
+	// Created is false for a repeat.
+	Created bool
+	Err     error
+}
 
 // Submit adds an app, unless its user sent the same IdempotencyKey in the last 24 hours: then it
 // returns that app, and created is false. sub needs a User, and with a key a BodyHash.
 func (e *Engine) Submit(ctx context.Context, sub *model.Submission) (app model.AppView, created bool, err error) {
-	t, err := e.current()
+	outcomes, err := e.SubmitAll(ctx, []*model.Submission{sub})
 	if err != nil {
 		return app, false, err
 	}
-	if err := admit(&t.inFlight.submissions, e.limits.submissions, "submissions"); err != nil {
-		return app, false, err
-	}
-	defer t.inFlight.submissions.Add(-1)
-	if sub.IdempotencyKey != "" {
-		// Repeats take turns, each until it is committed, so the store knows every earlier one.
-		defer t.submitting.lock(userKey{sub.User, sub.IdempotencyKey})()
-		earlier, err := e.db.Submitted(ctx, sub.User, sub.IdempotencyKey, model.Time(time.Now().UnixMilli()))
-		switch {
-		case err != nil:
-			return app, false, err
-		case earlier == nil:
-		case earlier.BodyHash != sub.BodyHash:
-			refusal := model.InvalidField("Idempotency-Key", "was already used with another body, for app %s", earlier.ID)
-			refusal.Code = "idempotency_key_reused"
-			return app, false, refusal
-		case earlier.Retired:
-			return earlier.AppView, false, nil
-		default:
-			app, err = e.App(ctx, earlier.ID)
-			return app, false, err
-		}
-	}
-	app, err = t.submit(ctx, sub)
-	return app, err == nil, err
+	return outcomes[0].App, outcomes[0].Created, outcomes[0].Err
 }
 
-// submit asks the store about dependencies that the core does not know. One may retire at any
-// moment, so it tries again for as long as the store has news.
-func (t *term) submit(ctx context.Context, sub *model.Submission) (app model.AppView, err error) {
+// SubmitAll is Submit for each of subs in turn, with one wait for the commit. A refusal of one leaves
+// the others alone. No two may have the same key.
+func (e *Engine) SubmitAll(ctx context.Context, subs []*model.Submission) ([]Submitted, error) {
+	t, err := e.current()
+	if err != nil {
+		return nil, err
+	}
+	if err := admit(&t.inFlight.submissions, e.limits.submissions, "submissions"); err != nil {
+		return nil, err
+	}
+	defer t.inFlight.submissions.Add(-1)
+	var keys []store.UserKey
+	for _, sub := range subs {
+		if sub.IdempotencyKey != "" {
+			keys = append(keys, keyOf(sub))
+		}
+	}
+	// Repeats take turns, each until it is committed, so the store knows every earlier one.
+	unlock, err := t.submitting.Lock(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	repeats, err := e.db.Submitted(ctx, keys, model.Time(time.Now().UnixMilli()))
+	if err != nil {
+		return nil, err
+	}
+	outcomes := make([]Submitted, len(subs))
+	var last *batch
+	for i, sub := range subs {
+		outcome := &outcomes[i]
+		if earlier := repeats[keyOf(sub)]; earlier != nil {
+			outcome.App, outcome.Err = e.repeat(ctx, sub, earlier)
+			continue
+		}
+		var seen *batch
+		outcome.App, seen, outcome.Err = t.submit(ctx, sub)
+		outcome.Created, last = outcome.Err == nil, cmp.Or(seen, last)
+	}
+	return outcomes, t.await(last)
+}
+
+func keyOf(sub *model.Submission) store.UserKey {
+	return store.UserKey{User: sub.User, Key: sub.IdempotencyKey}
+}
+
+// repeat answers a submission whose key has made an app before.
+func (e *Engine) repeat(ctx context.Context, sub *model.Submission, earlier *store.StoredApp) (model.AppView, error) {
+	switch {
+	case earlier.BodyHash != sub.BodyHash:
+		return model.AppView{}, KeyReused(earlier.ID)
+	case earlier.Retired:
+		return earlier.AppView, nil
+	}
+	return e.App(ctx, earlier.ID)
+}
+
+// submit returns, with its result or refusal, the batch that must commit before either is told.
+//
+// It asks the store about dependencies that the core does not know. One may retire at any moment, so
+// it tries again for as long as the store has news.
+func (t *term) submit(ctx context.Context, sub *model.Submission) (app model.AppView, seen *batch, err error) {
 	for {
-		err = t.do(ctx, func(s *scheduler.Scheduler, now model.Time) error {
+		seen, err = t.apply(ctx, func(s *scheduler.Scheduler, now model.Time) error {
 			id, err := s.Submit(now, sub)
 			if err != nil {
 				return err
@@ -59,35 +103,16 @@ func (t *term) submit(ctx context.Context, sub *model.Submission) (app model.App
 			return err
 		})
 		if refusal, ok := errors.AsType[*model.Error](err); !ok || refusal.Code != "unknown_dependency" {
-			return app, err
+			return app, seen, err
+		}
+		if err := t.await(seen); err != nil {
+			return app, nil, err
 		}
 		ended, readErr := t.engine.db.AppStates(ctx, sub.DependsOn)
-		if readErr != nil {
-			return app, readErr
-		}
 		maps.DeleteFunc(ended, func(_ string, state model.AppState) bool { return !state.Ended() })
-		if maps.Equal(ended, sub.EndedApps) {
-			return app, err
+		if readErr != nil || maps.Equal(ended, sub.EndedApps) {
+			return app, nil, cmp.Or(readErr, err)
 		}
 		sub.EndedApps = ended
-	}
-}
-
-type userKey struct{ user, key string }
-
-// keyLocks is a lock for each key that is in use.
-type keyLocks struct{ held sync.Map }
-
-func (k *keyLocks) lock(key userKey) (unlock func()) {
-	mine := make(chan struct{})
-	for {
-		other, taken := k.held.LoadOrStore(key, mine)
-		if !taken {
-			return func() {
-				k.held.Delete(key)
-				close(mine)
-			}
-		}
-		<-other.(chan struct{})
 	}
 }

@@ -41,7 +41,7 @@ type term struct {
 
 	wakeCommitter, wakeTimer signal
 	watchers                 watchers
-	submitting               keyLocks
+	submitting               KeyLocks
 	settingsMu               sync.Mutex
 	settings                 atomic.Pointer[VersionedSettings]
 }

@@ -8,28 +8,34 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 )
 
-// sendFresh sends a request on a connection of its own, which closes when the request's context ends.
-// If connected is false, nothing was sent. An http.Transport could do this too, but spends three
-// goroutines on each connection, and there is one for every app.
-func (r *Router) sendFresh(request *http.Request) (response *http.Response, connected bool, err error) {
+// dialFresh makes a connection for one request, which closes when ctx ends. If it fails, nothing was
+// sent. An http.Transport can neither say so for sure, nor wait with the body until it has connected.
+func (r *Router) dialFresh(ctx context.Context, address string) (carrier, error) {
+	target, err := url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
 	dialer := &net.Dialer{Timeout: connectTimeout, KeepAlive: -1}
 	dial, port := dialer.DialContext, "80"
-	if request.URL.Scheme == "https" {
+	if target.Scheme == "https" {
 		dial, port = (&tls.Dialer{NetDialer: dialer, Config: r.pooled.TLSClientConfig}).DialContext, "443"
 	}
-	conn, err := dial(request.Context(), "tcp", net.JoinHostPort(request.URL.Hostname(), cmp.Or(request.URL.Port(), port)))
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port)))
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	context.AfterFunc(request.Context(), func() { _ = conn.Close() })
-	request.Close = true
-	// A refusal may come before the body is all sent, so a failed write is still followed by a read.
-	writeErr := request.Write(conn)
-	response, err = http.ReadResponse(bufio.NewReaderSize(io.LimitReader(conn, 2*maxReplyBytes), 1024), request)
-	if err != nil {
-		return nil, true, cmp.Or(request.Context().Err(), writeErr, err)
-	}
-	return response, true, nil
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return func(request *http.Request) (*http.Response, bool, error) {
+		request.Close = true
+		// A refusal may come before the body is all sent, so a failed write is still followed by a read.
+		writeErr := request.Write(conn)
+		response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 2*maxReplyBytes)), request)
+		if err != nil {
+			return nil, true, cmp.Or(ctx.Err(), writeErr, err)
+		}
+		return response, true, nil
+	}, nil
 }

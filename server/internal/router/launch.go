@@ -59,7 +59,7 @@ func (r *Router) launch(ctx context.Context, l *link, a *app, p *part) *failure 
 				break
 			}
 			// It was planned long ago. No call has failed, so the sub-cluster's other parts are still tried.
-			lost = &failure{subcluster: l.id, connected: true, cause: "is lost"}
+			lost = failed(l.id, "is lost")
 			r.reroute(a, p, lost)
 		case p.unsent && !wanted:
 			a.unprepare(p)
@@ -79,9 +79,7 @@ func (r *Router) launch(ctx context.Context, l *link, a *app, p *part) *failure 
 		})
 	}
 	a.locked(func() { p.unsent = false })
-	submit := post("/apps", spec)
-	submit.idempotencyKey = a.label(p)
-	seen, f := r.sendForApp(ctx, l, submit)
+	seen, f := r.submit(ctx, l, a.label(p), spec, first)
 	switch {
 	case f == nil:
 		a.locked(func() { a.observe(p, seen) })

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +19,6 @@ import (
 )
 
 const maxPolicies = 1000
-
-var queueSyntax = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,252}(\.[A-Za-z0-9][\w-]{0,252})*$`)
 
 func (r *Router) readPolicies(tx *store.Tx) error {
 	rows, err := tx.FederationPolicies()
@@ -79,8 +76,8 @@ func (r *Router) queuePath(ctx context.Context, name string) string {
 }
 
 func (r *Router) checkedQueuePath(ctx context.Context, name string) (string, error) {
-	if !queueSyntax.MatchString(name) || strings.Count(name, ".") > config.MaxQueueDepth {
-		return "", model.InvalidField("queue", "must be a queue's path, such as root.batch, not %q", wire.CleanText(name, wire.MaxWord))
+	if err := config.CheckQueuePath(name); err != nil {
+		return "", model.InvalidField("queue", "%v", err)
 	}
 	return r.queuePath(ctx, name), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"runtime"
 
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/store"
@@ -70,6 +71,8 @@ func (r *Router) flush(a *app) error {
 	batch.apps[a] = struct{}{}
 	r.mu.Unlock()
 	if first {
+		// The riders of a convoy wake together, and should share the commit.
+		runtime.Gosched()
 		batch.err = r.saveApps(batch)
 		close(batch.done)
 	}
@@ -162,7 +165,7 @@ func (r *Router) find(ctx context.Context, id string) (*app, error) {
 	a := r.apps[id]
 	r.mu.Unlock()
 	if key, ok := model.KeyOf(id); a == nil && ok {
-		row, err := query(ctx, r, func(tx *store.Tx) (*store.RoutedApp, error) { return tx.RoutedApp(key) })
+		row, err := store.Fetch(ctx, r.engine.Store(), func(tx *store.Tx) (*store.RoutedApp, error) { return tx.RoutedApp(key) })
 		if err == nil && row != nil && row.ID == id {
 			a, err = r.revive(row)
 		}
@@ -187,11 +190,27 @@ func (r *Router) revive(row *store.RoutedApp) (*app, error) {
 	}
 	if row.RetiredAt == 0 {
 		// It may have retired since the row was read.
-		again, err := query(r.ctx, r, func(tx *store.Tx) (*store.RoutedApp, error) { return tx.RoutedApp(row.Key) })
+		again, err := store.Fetch(r.ctx, r.engine.Store(), func(tx *store.Tx) (*store.RoutedApp, error) { return tx.RoutedApp(row.Key) })
 		if again == nil || again.RetiredAt == 0 {
 			return nil, err
 		}
 		row = again
 	}
 	return decodeApp(row)
+}
+
+// prune removes some of the retired apps that retention no longer keeps.
+func (r *Router) prune(keep int64) {
+	const batch = 5000
+	if !r.prunable.Swap(false) {
+		return
+	}
+	var pruned int64
+	err := r.write(func(tx *store.Tx) (err error) {
+		pruned, err = tx.PruneRoutedApps(keep, ago(keyLife), batch)
+		return err
+	})
+	if err != nil || pruned == batch {
+		r.prunable.Store(true)
+	}
 }

@@ -53,10 +53,6 @@ func (f *refusal) forCaller(requests []string) error {
 	}
 }
 
-func (f *failure) unavailable() error {
-	return model.Errorf(model.Unavailable, "subcluster_unavailable", "%s", f.Error())
-}
-
 // refuse acts on a refusal of specs by the sub-cluster of p. A new app is withdrawn, a change of
 // requests is undone, and otherwise the app fails.
 func (a *app) refuse(p *part, f *failure, specs []openapi.RequestSpec) {

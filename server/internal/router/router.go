@@ -83,9 +83,9 @@ type Router struct {
 	apps     map[string]*app
 	lastKey  int64
 	saving   *saving
-	claims   map[claim]chan struct{}
 
-	prunable atomic.Bool
+	submitting engine.KeyLocks
+	prunable   atomic.Bool
 }
 
 func (k *Keeper) load(ctx context.Context) error {
@@ -95,7 +95,7 @@ func (k *Keeper) load(ctx context.Context) error {
 	r := &Router{
 		engine: k.engine, log: k.log, idPrefix: "f-" + strings.ToLower(rand.Text()[:10]) + "-",
 		pooled: newTransport(k.roots),
-		links:  map[string]*link{}, apps: map[string]*app{}, claims: map[claim]chan struct{}{},
+		links:  map[string]*link{}, apps: map[string]*app{},
 	}
 	if err := k.engine.Store().Read(ctx, r.read); err != nil {
 		return err
@@ -147,15 +147,6 @@ func (r *Router) write(write func(*store.Tx) error) error {
 		return errSuperseded
 	}
 	return err
-}
-
-// query returns what read finds in the committed tables.
-func query[T any](ctx context.Context, r *Router, read func(*store.Tx) (T, error)) (result T, err error) {
-	err = r.engine.Store().Read(ctx, func(tx *store.Tx) (err error) {
-		result, err = read(tx)
-		return err
-	})
-	return result, err
 }
 
 func now() model.Time { return model.Time(time.Now().UnixMilli()) }

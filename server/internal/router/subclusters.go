@@ -220,15 +220,3 @@ func (r *Router) describe(l *link) openapi.Subcluster {
 	view.LastError, view.LastHeartbeatAt = l.lastError, l.lastHeartbeat
 	return view
 }
-
-func (r *Router) link(id string) *link {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.links[id]
-}
-
-func (r *Router) sortedLinks() []*link {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.SortedFunc(maps.Values(r.links), func(a, b *link) int { return strings.Compare(a.id, b.id) })
-}

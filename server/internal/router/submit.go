@@ -10,6 +10,7 @@ import (
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/federation"
 	"example.com/bobbin/scheduler/model"
+	"example.com/bobbin/server/internal/engine"
 	"example.com/bobbin/server/internal/wire"
 	"example.com/bobbin/store"
 )
@@ -24,9 +25,6 @@ type Submission struct {
 	DryRun                   bool
 }
 
-// claim is an idempotency key that a call is using.
-type claim struct{ user, key string }
-
 // Submit routes an app. created is false for a repeat and for a dry run.
 //
 // Once the choice is committed the app is the router's to start. So if a sub-cluster that may have
@@ -37,11 +35,11 @@ func (r *Router) Submit(ctx context.Context, sub Submission) (view openapi.Feder
 		return view, false, err
 	}
 	if sub.IdempotencyKey != "" && !sub.DryRun {
-		release, err := r.claim(ctx, claim{a.spec.App.User, sub.IdempotencyKey})
+		unlock, err := r.submitting.Lock(ctx, store.UserKey{User: a.spec.App.User, Key: sub.IdempotencyKey})
 		if err != nil {
 			return view, false, err
 		}
-		defer release()
+		defer unlock()
 		if earlier, err := r.repeatOf(ctx, a); err != nil {
 			return view, false, err
 		} else if earlier != nil {
@@ -105,7 +103,7 @@ func (r *Router) newApp(ctx context.Context, sub Submission) (*app, error) {
 		req.Spec.ID, req.Spec.Count = ask.ID, nil
 		a.spec.Requests = append(a.spec.Requests, req)
 	}
-	if err := checkDistinct(checked.Requests); err != nil {
+	if err := model.CheckRequestIDs(checked.Requests); err != nil {
 		return nil, err
 	}
 	if len(spec.Tags) >= wire.MaxTags {
@@ -118,57 +116,16 @@ func (r *Router) newApp(ctx context.Context, sub Submission) (*app, error) {
 	return a, err
 }
 
-func checkDistinct(asks []model.Ask) error {
-	seen := make(map[string]bool, len(asks))
-	for i := range asks {
-		if seen[asks[i].ID] {
-			return model.InvalidField("requests["+strconv.Itoa(i)+"].id", "%q is given twice", asks[i].ID)
-		}
-		seen[asks[i].ID] = true
-	}
-	return nil
-}
-
-// claim waits until no other call is using an idempotency key.
-func (r *Router) claim(ctx context.Context, c claim) (release func(), err error) {
-	released := make(chan struct{})
-	for {
-		r.mu.Lock()
-		held := r.claims[c]
-		if held == nil {
-			r.claims[c] = released
-		}
-		r.mu.Unlock()
-		if held == nil {
-			return func() {
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				delete(r.claims, c)
-				close(released)
-			}, nil
-		}
-		select {
-		case <-held:
-		case <-ctx.Done():
-			return nil, errBusy
-		}
-	}
-}
-
-var errBusy = model.Errorf(model.Unavailable, "unavailable", "an earlier call on this app is still under way")
-
 // repeatOf returns the app that was submitted with a's idempotency key, or nil.
 func (r *Router) repeatOf(ctx context.Context, a *app) (*app, error) {
-	row, err := query(ctx, r, func(tx *store.Tx) (*store.RoutedApp, error) {
+	row, err := store.Fetch(ctx, r.engine.Store(), func(tx *store.Tx) (*store.RoutedApp, error) {
 		return tx.RoutedAppByIdempotencyKey(a.spec.App.User, a.idempotencyKey, ago(keyLife))
 	})
 	if row == nil {
 		return nil, err
 	}
 	if row.BodyHash != a.bodyHash {
-		refusal := model.InvalidField(openapi.IdempotencyKeyHeader, "was already used with another body, for app %s", row.ID)
-		refusal.Code = "idempotency_key_reused"
-		return nil, refusal
+		return nil, engine.KeyReused(row.ID)
 	}
 	earlier, err := r.revive(row)
 	if earlier == nil && err == nil {
@@ -232,17 +189,4 @@ func (r *Router) start(ctx context.Context, a *app) error {
 		return cmp.Or(r.flush(a), refused.forCaller(requests))
 	}
 	return nil
-}
-
-// deliver brings every part in line for a waiting caller, and returns the refusal that stopped it, if any.
-func (r *Router) deliver(ctx context.Context, a *app) (refused *refusal) {
-	var probing bool
-	a.locked(func() { probing = a.probing })
-	r.drive(ctx, a, writePatience)
-	if probing {
-		a.locked(func() { a.probing = false })
-		r.drive(ctx, a, readPatience)
-	}
-	a.locked(func() { refused, a.refusal, a.submitting, a.unreachable = a.refusal, nil, false, nil })
-	return refused
 }

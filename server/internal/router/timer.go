@@ -4,19 +4,18 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"example.com/bobbin/store"
 )
 
 const (
 	tick = 100 * time.Millisecond
-	// idleTick is used while there is no sub-cluster and no app.
+	// idleTick is the longest, used while there is no sub-cluster and no app.
 	idleTick = time.Second
+	// With many apps the tick grows, so that looking them over takes one part in surveyShare of a core.
+	surveyShare = 50
 	// deafAfter is how late a tick must be to show that the router itself was paused; less under a short expiry.
 	deafAfter = 2 * time.Second
 	// retryAfter follows a call that failed.
@@ -24,14 +23,6 @@ const (
 	// roundWidth bounds the timer's concurrent calls to one sub-cluster.
 	roundWidth = 4
 	pruneEvery = 5 * time.Second
-)
-
-// How long a caller waits for sub-clusters before it is answered from the router's own record.
-const (
-	writePatience = 5 * time.Second
-	readPatience  = 2 * time.Second
-	// shortPatience is for a sub-cluster whose last call failed.
-	shortPatience = 200 * time.Millisecond
 )
 
 type work struct {
@@ -59,12 +50,12 @@ func (r *Router) run() {
 				generated = time.Now()
 			}
 		}
-		r.tend(links, apps)
+		survey := r.tend(links, apps)
 		if time.Since(pruned) > pruneEvery {
 			pruned = time.Now()
 			r.prune(settings.Retention.FinishedApps)
 		}
-		if pause = tick; len(links)+len(apps) == 0 {
+		if pause = min(max(tick, surveyShare*survey), idleTick); len(links)+len(apps) == 0 {
 			pause = idleTick
 		}
 	}
@@ -86,18 +77,16 @@ func (r *Router) liveApps() []*app {
 }
 
 // tend starts a round of calls for each sub-cluster that has none under way, so that one which hangs
-// holds up only itself.
-func (r *Router) tend(links []*link, apps []*app) {
+// holds up only itself. It returns how long it took to look the apps over.
+func (r *Router) tend(links []*link, apps []*app) (survey time.Duration) {
 	byID := make(map[string]*link, len(links))
 	for _, l := range links {
 		byID[l.id] = l
 	}
 	// due has an entry for each sub-cluster with a part, even if none is due.
 	due, moment := map[*link][]work{}, time.Now()
-	var settling errgroup.Group
-	settling.SetLimit(256)
+	var unsettled []*app
 	for _, a := range apps {
-		var unsettled bool
 		a.locked(func() {
 			if a.submitting {
 				return
@@ -113,18 +102,13 @@ func (r *Router) tend(links []*link, apps []*app) {
 			}
 			if a.reviewAt.Before(moment) {
 				a.reviewAt = moment.Add(retryAfter)
-				r.conclude(a)
-				unsettled = a.saved != a.version || len(a.WaitingFor) > 0
+				if r.conclude(a); a.saved != a.version || len(a.WaitingFor) > 0 {
+					unsettled = append(unsettled, a)
+				}
 			}
 		})
-		if unsettled {
-			settling.Go(func() error {
-				r.awaitDependencies(a)
-				r.settle(a)
-				return nil
-			})
-		}
 	}
+	survey = time.Since(moment)
 	for l, parts := range due {
 		unlessBusy(&l.watching, func() {
 			r.readEvents(l)
@@ -138,7 +122,17 @@ func (r *Router) tend(links []*link, apps []*app) {
 			})
 		}
 	}
+	var settling errgroup.Group
+	settling.SetLimit(256)
+	for _, a := range unsettled {
+		settling.Go(func() error {
+			r.awaitDependencies(a)
+			r.settle(a)
+			return nil
+		})
+	}
 	_ = settling.Wait()
+	return survey
 }
 
 // unlessBusy starts job, unless the last one that was started with this flag is still running.
@@ -177,88 +171,4 @@ func (r *Router) partsOn(subcluster string) (parts []work) {
 		}
 	}
 	return parts
-}
-
-// refresh reads the open parts of an app for a caller.
-func (r *Router) refresh(ctx context.Context, a *app) {
-	ctx, cancel := context.WithTimeout(ctx, readPatience)
-	defer cancel()
-	r.advanceAll(ctx, a, a.partsWhere((*part).open), shortPatience)
-}
-
-// drive advances an app's parts for a caller until none is owed a call, or patience runs out.
-func (r *Router) drive(ctx context.Context, a *app, patience time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for pause := time.Duration(0); ; {
-		parts := a.partsWhere(func(p *part) bool { return p.open() && a.owes(p) })
-		// A master starts as soon as it is accepted, so it goes after the parts that may yet be refused.
-		if others := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return p.Lead }); len(others) > 0 && pause == 0 && a.spec.App.Master != nil {
-			parts = others
-		}
-		if len(parts) == 0 || ctx.Err() != nil || r.ctx.Err() != nil || r.engine.Ready() != nil {
-			return
-		}
-		r.advanceAll(ctx, a, parts, patience)
-		if len(a.partsWhere(func(p *part) bool { return p.open() && p.lastError != "" && a.owes(p) })) > 0 {
-			pause = min(2*pause+10*time.Millisecond, retryAfter)
-			sleep(ctx, pause)
-		}
-	}
-}
-
-// advanceAll advances parts side by side, and waits until ctx ends; for a failing sub-cluster, no longer than ifFailing.
-func (r *Router) advanceAll(ctx context.Context, a *app, parts []*part, ifFailing time.Duration) {
-	var waits sync.WaitGroup
-	for i, p := range parts {
-		l := r.link(p.Subcluster)
-		if l == nil {
-			r.settle(a)
-			continue
-		}
-		wait := func() {
-			ctx := ctx
-			if l.failing() {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, ifFailing)
-				defer cancel()
-			}
-			within(ctx, func() { _ = r.advance(ctx, l, a, p) })
-		}
-		if i < len(parts)-1 {
-			waits.Go(wait)
-		} else {
-			wait()
-		}
-	}
-	waits.Wait()
-}
-
-// within starts job, and waits until it returns or ctx ends.
-func within(ctx context.Context, job func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		job()
-	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
-	}
-}
-
-// prune removes some of the retired apps that retention no longer keeps.
-func (r *Router) prune(keep int64) {
-	const batch = 5000
-	if !r.prunable.Swap(false) {
-		return
-	}
-	var pruned int64
-	err := r.write(func(tx *store.Tx) (err error) {
-		pruned, err = tx.PruneRoutedApps(keep, ago(keyLife), batch)
-		return err
-	})
-	if err != nil || pruned == batch {
-		r.prunable.Store(true)
-	}
 }

@@ -46,7 +46,7 @@ func (f *Filter) matches(app *openapi.App) bool {
 func (r *Router) Apps(ctx context.Context, caller auth.Caller, filter Filter, page wire.Page) (list openapi.List[openapi.FederatedApp], err error) {
 	var views []openapi.FederatedApp
 	for after, more := page.After, true; more && len(views) < page.Fetch(); {
-		rows, err := query(ctx, r, func(tx *store.Tx) ([]store.RoutedApp, error) {
+		rows, err := store.Fetch(ctx, r.engine.Store(), func(tx *store.Tx) ([]store.RoutedApp, error) {
 			return tx.RoutedApps(filter.States, filter.User, after, page.Fetch())
 		})
 		if err != nil {

@@ -126,7 +126,7 @@ func (r *Router) History(ctx context.Context, queue string, page wire.Page) (lis
 	if err != nil {
 		return list, err
 	}
-	rows, err := query(ctx, r, func(tx *store.Tx) ([]store.WeightRun, error) { return tx.WeightRuns(page.After, page.Fetch()) })
+	rows, err := store.Fetch(ctx, r.engine.Store(), func(tx *store.Tx) ([]store.WeightRun, error) { return tx.WeightRuns(page.After, page.Fetch()) })
 	if err != nil {
 		return list, err
 	}

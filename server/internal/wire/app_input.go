@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"net/http"
 	"strconv"
 
 	"example.com/bobbin/openapi"
@@ -71,22 +70,37 @@ func (c *Checker) master(in *openapi.MasterSpec) *model.RequestSpec {
 
 func (c *Checker) priority(priority int64) { c.Range("priority", priority, -maxPriority, maxPriority) }
 
-// Idempotency returns the request's Idempotency-Key and a hash of its decoded body, or two empty
-// strings if it has no key. Bodies that differ only in spacing or the order of fields hash alike.
-func Idempotency(r *http.Request, decoded any) (key, bodyHash string, err error) {
-	key = r.Header.Get(openapi.IdempotencyKeyHeader)
-	if key == "" {
-		return "", "", nil
-	}
+// KeyedHash checks an idempotency key, and returns the Hash of the body that came with it. With no key
+// it returns "".
+func KeyedHash(key string, decoded any) (string, error) {
 	var c Checker
-	if c.Text(openapi.IdempotencyKeyHeader, key, MaxLine); c.Err() != nil {
-		return "", "", c.Err()
+	if c.Text(openapi.IdempotencyKeyHeader, key, MaxLine); key == "" || c.Err() != nil {
+		return "", c.Err()
 	}
+	return Hash(decoded)
+}
+
+// Hash is the same for bodies that differ only in spacing or the order of fields.
+func Hash(decoded any) (string, error) {
 	hash := sha256.New()
-	if err := Encode(hash, decoded); err != nil {
-		return "", "", err
+	err := Encode(hash, decoded)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// CheckBatch checks a call with several submissions, but not their apps, which fail one by one.
+func CheckBatch(in *openapi.SubmissionBatch) error {
+	var c Checker
+	if c.AtMost("submissions", len(in.Submissions), openapi.MaxSubmissions) {
+		given := make(map[string]bool, len(in.Submissions))
+		c.Each("submissions", len(in.Submissions), func(i int) {
+			key := in.Submissions[i].IdempotencyKey
+			if given[key] {
+				c.Fail("idempotency_key", "%q is given twice", shorten(key))
+			}
+			given[key] = key != ""
+		})
 	}
-	return key, hex.EncodeToString(hash.Sum(nil)), nil
+	return c.Err()
 }
 
 // CheckPatch checks a change to an app.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/bobbin/openapi"
+	"example.com/bobbin/scheduler/config"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/scheduler/resource"
 )
@@ -62,19 +63,9 @@ func (c *Checker) Each(field string, length int, check func(i int)) {
 func (c *Checker) ID(field, id string) {
 	if id == "" {
 		c.Fail(field, "is required")
-	} else if !validID(id) {
-		c.Fail(field, "must be 1 to %d of A-Z a-z 0-9 . _ : -, starting with a letter or digit, not %q", MaxWord, shorten(id))
+	} else if err := config.CheckID(id); err != nil {
+		c.Fail(field, "%v", err)
 	}
-}
-
-func validID(id string) bool {
-	for i, b := range []byte(id) {
-		alphanumeric := 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
-		if !alphanumeric && (i == 0 || strings.IndexByte("._:-", b) < 0) {
-			return false
-		}
-	}
-	return len(id) <= MaxWord
 }
 
 // Text checks text that may be empty.

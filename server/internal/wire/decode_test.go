@@ -37,7 +37,7 @@ var readers = map[string]func(body []byte) (any, error){
 		if err := CheckAllocate(&in); err != nil {
 			return nil, err
 		}
-		return Asks(in.Requests, body)
+		return givenAsks(in.Requests, body)
 	},
 	"heartbeat": func(body []byte) (any, error) {
 		beat, _, err := Heartbeat("n1", body)

@@ -13,7 +13,9 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-var output = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsonv1.OmitEmptyWithLegacySemantics(true))
+// Structs and maps cannot repeat a name, so the encoder is spared from checking.
+var output = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	jsonv1.OmitEmptyWithLegacySemantics(true))
 
 // Encode writes v as one line of JSON. A nil list is [], and a nil map {}.
 func Encode(w io.Writer, v any) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/bobbin/openapi"
+	"example.com/bobbin/scheduler/config"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/scheduler/resource"
 )
@@ -65,7 +66,7 @@ func Heartbeat(nodeID string, body []byte) (beat *model.Heartbeat, waitMS int64,
 	}
 	beat = &model.Heartbeat{
 		NodeID: nodeID, Incarnation: in.Incarnation, Seq: in.Seq, Healthy: in.Healthy,
-		Utilization: model.Utilization(in.Utilization), Running: in.Running, Wait: in.WaitMS > 0,
+		Utilization: model.Utilization(in.Utilization), Running: in.Running,
 		Completed: Convert(in.Completed, func(done *openapi.Completion) model.Completion {
 			return model.Completion{
 				ID: done.ID, ExitCode: done.ExitCode,
@@ -86,7 +87,7 @@ func (c *Checker) utilization(in *openapi.Utilization) {
 		return
 	}
 	eachFault(in.Custom, func(name string, load float64) bool {
-		return name == "" || !validID(name) || load < 0 || load > 1
+		return config.CheckID(name) != nil || load < 0 || load > 1
 	}, func(name string) {
 		field := "utilization.custom." + CleanText(name, maxQuoted)
 		c.ID(field, name)

@@ -14,7 +14,7 @@ import (
 	"example.com/bobbin/scheduler/resource"
 )
 
-// ReadAsks decodes the request's body into in, and returns Asks of requests, which is a field of in.
+// ReadAsks decodes the body of a call on an existing app into in, and checks requests, which is a field of in.
 func ReadAsks(r *http.Request, in any, requests *[]openapi.RequestSpec) ([]model.Ask, error) {
 	body, err := Body(r)
 	if err != nil {
@@ -23,7 +23,7 @@ func ReadAsks(r *http.Request, in any, requests *[]openapi.RequestSpec) ([]model
 	if err := Decode(body, in); err != nil {
 		return nil, err
 	}
-	return Asks(*requests, body)
+	return givenAsks(*requests, body)
 }
 
 // CheckAllocate checks an allocate call, but for its requests.
@@ -35,9 +35,9 @@ func CheckAllocate(in *openapi.Allocate) error {
 	return c.Err()
 }
 
-// Asks checks the requests of a call on an existing app. body is the JSON that they were decoded
-// from, under "requests": for a known id it matters which fields were sent, even at their defaults.
-func Asks(requests []openapi.RequestSpec, body []byte) ([]model.Ask, error) {
+// givenAsks takes the JSON that requests were decoded from, since for a known id it matters which
+// fields were sent, even at their defaults.
+func givenAsks(requests []openapi.RequestSpec, body []byte) ([]model.Ask, error) {
 	if len(requests) == 0 {
 		return nil, nil
 	}
@@ -70,25 +70,26 @@ func (c *Checker) asks(requests []openapi.RequestSpec, complete func(i int, ask 
 	}
 	asks := make([]model.Ask, len(requests))
 	c.Each("requests", len(requests), func(i int) {
-		in := &requests[i]
-		asks[i] = model.Ask{Count: valueOr(in.Count, 1), RequestSpec: model.RequestSpec{
-			ID: in.ID, Resources: resource.Map(in.Resources), Priority: in.Priority,
-			Nodes: in.Nodes, Racks: in.Racks, Pinned: !valueOr(in.RelaxLocality, true), ExcludeNodes: in.ExcludeNodes,
-			Partition: in.Partition, Gang: in.Gang, MaxPerNode: in.MaxPerNode, MaxRuntimeMS: in.MaxRuntimeMS,
-			MaxRetries: in.MaxRetries, NoReplace: !valueOr(in.Replace, true),
-			Command: in.Command, Env: in.Env, WorkDir: in.WorkDir, FirstIndex: in.FirstIndex, TotalCount: in.TotalCount,
-		}}
+		asks[i] = Ask(&requests[i])
 		complete(i, &asks[i])
 		c.ask(&asks[i])
 	})
 	return asks
 }
 
+// Ask converts a request and fills in its defaults, without checking it.
+func Ask(in *openapi.RequestSpec) model.Ask {
+	return model.Ask{Count: valueOr(in.Count, 1), RequestSpec: model.RequestSpec{
+		ID: in.ID, Resources: resource.Map(in.Resources), Priority: in.Priority,
+		Nodes: in.Nodes, Racks: in.Racks, Pinned: !valueOr(in.RelaxLocality, true), ExcludeNodes: in.ExcludeNodes,
+		Partition: in.Partition, Gang: in.Gang, MaxPerNode: in.MaxPerNode, MaxRuntimeMS: in.MaxRuntimeMS,
+		MaxRetries: in.MaxRetries, NoReplace: !valueOr(in.Replace, true),
+		Command: in.Command, Env: in.Env, WorkDir: in.WorkDir, FirstIndex: in.FirstIndex, TotalCount: in.TotalCount,
+	}}
+}
+
 func (c *Checker) ask(ask *model.Ask) {
 	c.ID("id", ask.ID)
-	if ask.ID == model.MasterRequestID {
-		c.Fail("id", "%q is kept for the app's master", ask.ID)
-	}
 	c.Range("count", ask.Count, 0, model.MaxCount)
 	c.priority(ask.Priority)
 	c.Each("nodes", len(ask.Nodes), func(i int) { c.ID("", ask.Nodes[i]) })

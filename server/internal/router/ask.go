@@ -2,12 +2,9 @@ package router
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/bobbin/openapi"
-	"example.com/bobbin/scheduler"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/server/internal/auth"
 	"example.com/bobbin/server/internal/wire"
@@ -15,65 +12,6 @@ import (
 
 // maxPieces bounds the pieces of one app, each of which is a request on a sub-cluster.
 const maxPieces = 100_000
-
-// showsEnvTo reports whether caller owns the app or is an admin.
-func (a *app) showsEnvTo(caller auth.Caller) bool {
-	return caller.Owns(a.spec.App.User)
-}
-
-// findOwn returns an app that caller may change: as its user, as an admin, or by an admin_acl in this
-// server's settings. Tokens are this server's too, so a sub-cluster's lists may mean other people.
-func (r *Router) findOwn(ctx context.Context, caller auth.Caller, id string) (*app, error) {
-	a, err := r.find(ctx, id)
-	if err != nil || caller.Owns(a.spec.App.User) {
-		return a, err
-	}
-	judged := model.App{ID: id}
-	a.locked(func() { judged.User, judged.Queue = a.spec.App.User, a.view(false).Queue })
-	return a, r.engine.Do(ctx, func(s *scheduler.Scheduler, _ model.Time) error {
-		// The queue need not exist here, and then its nearest ancestor that does decides.
-		for strings.Contains(judged.Queue, ".") {
-			if _, err := s.Queue(judged.Queue); err == nil {
-				break
-			}
-			judged.Queue = judged.Queue[:strings.LastIndexByte(judged.Queue, '.')]
-		}
-		return s.Authorize(caller.Model(), &judged)
-	})
-}
-
-func (a *app) refuseIfEnded() error {
-	return (&model.App{ID: a.id, State: model.AppState(a.State)}).RefuseIfEnded()
-}
-
-// End finishes or kills an app. The ending is committed first, so a part that cannot be reached now
-// is ended when it can.
-func (r *Router) End(ctx context.Context, caller auth.Caller, id string, state model.AppState, diagnostics string) (openapi.FederatedApp, error) {
-	a, err := r.findOwn(ctx, caller, id)
-	if err != nil {
-		return openapi.FederatedApp{}, err
-	}
-	// It may have ended by itself since it was last read.
-	r.refresh(ctx, a)
-	a.locked(func() {
-		if a.end(string(state), diagnostics); a.State != string(state) {
-			err = a.refuseIfEnded()
-		}
-	})
-	if r.settle(a); err != nil {
-		return openapi.FederatedApp{}, r.committed(a, err)
-	}
-	r.refresh(ctx, a)
-	return r.report(a, a.showsEnvTo(caller))
-}
-
-// committed returns a refusal once the state that it reports is committed.
-func (r *Router) committed(a *app, refusal error) error {
-	if err := r.flush(a); err != nil {
-		return err
-	}
-	return refusal
-}
 
 // Ask adds requests or changes their counts; asks are the checked form of specs. It succeeds once
 // every part concerned has agreed. If one has not answered, the change stands and the router keeps
@@ -88,47 +26,6 @@ func (r *Router) Ask(ctx context.Context, caller auth.Caller, id string, specs [
 	}
 	ids := wire.Convert(asks, func(ask *model.Ask) string { return ask.ID })
 	return r.alter(ctx, caller, a, ids, func() error { return r.change(a, specs, asks) })
-}
-
-// alter runs change under the app's lock, and waits for the parts to agree. requests are the ids that
-// the caller sent, in order.
-func (r *Router) alter(ctx context.Context, caller auth.Caller, a *app, requests []string, change func() error) (view openapi.FederatedApp, err error) {
-	select {
-	case a.changing <- struct{}{}:
-		defer func() { <-a.changing }()
-	case <-ctx.Done():
-		return view, errBusy
-	}
-	if a.locked(func() { a.refusal, err = nil, change() }); err != nil {
-		return view, r.committed(a, err)
-	}
-	if refused := r.deliver(ctx, a); refused != nil {
-		a.locked(func() {
-			if !a.ended() {
-				a.Diagnostics = ""
-				a.changed()
-			}
-		})
-		return view, r.committed(a, refused.forCaller(requests))
-	}
-	if a.locked(func() { err = a.unconfirmed() }); err != nil {
-		return view, r.committed(a, err)
-	}
-	return r.report(a, a.showsEnvTo(caller))
-}
-
-// unconfirmed says why a change has not reached every part, or returns nil.
-func (a *app) unconfirmed() error {
-	for _, p := range a.Parts {
-		switch {
-		case a.ended() && a.lags(p) && !p.Dropped:
-			return a.refuseIfEnded()
-		case p.open() && !a.ended() && a.owes(p), p.Dropped && !p.Moved:
-			return model.Errorf(model.Unavailable, "subcluster_unavailable",
-				"sub-cluster %s has not confirmed the change; the router keeps trying, and repeating the call is safe", p.Subcluster)
-		}
-	}
-	return nil
 }
 
 // change applies asks to the plan, whole or not at all.
@@ -196,7 +93,7 @@ func (a *app) checkChange(asks []model.Ask) error {
 	if err := a.refuseIfEnded(); err != nil {
 		return err
 	}
-	if err := checkDistinct(asks); err != nil {
+	if err := model.CheckRequestIDs(asks); err != nil {
 		return err
 	}
 	pieces := 0
@@ -210,13 +107,8 @@ func (a *app) checkChange(asks []model.Ask) error {
 		if pieces >= maxPieces && (req == nil || ask.Count > req.Covered) {
 			return model.Errorf(model.Conflict, "too_many_requests", "the app has made %d requests of sub-clusters, and can make no more", pieces)
 		}
-		if req == nil && !slices.Contains(ask.Given, "resources") {
-			return model.InvalidField(fmt.Sprintf("requests[%d].resources", i), "is required, since the app has no request %q yet", ask.ID)
-		}
-		if req != nil {
-			if field := req.differs(ask); field != "" {
-				return model.Errorf(model.Conflict, "request_changed", "requests[%d].%s differs from that of request %q; only count may change", i, field, ask.ID)
-			}
+		if refusal := ask.CheckAgainst(req.kept()); refusal != nil {
+			return refusal.InRequest(i)
 		}
 	}
 	return nil
