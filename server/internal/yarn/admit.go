@@ -3,8 +3,6 @@ package yarn
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -70,11 +68,13 @@ func (a *API) submit(c echo.Context) error {
 	sub, err := wire.Submission(spec)
 	var check wire.Checker
 	check.Text("application-type", in.Type, wire.MaxWord)
-	hash := sha256.New()
-	if err = cmp.Or(err, check.Err(), wire.Encode(hash, spec)); err != nil {
+	if err = cmp.Or(err, check.Err()); err != nil {
 		return err
 	}
-	sub.Type, sub.ExternalID, sub.BodyHash = cmp.Or(in.Type, "YARN"), id.String(), fmt.Sprintf("%x", hash.Sum(nil))
+	if sub.BodyHash, err = wire.Hash(spec); err != nil {
+		return err
+	}
+	sub.Type, sub.ExternalID = cmp.Or(in.Type, "YARN"), id.String()
 	sub.Admin = callerOf(c).PassesSubmitACL(sub.User)
 	if err := a.submitOnce(contextOf(c), id, sub); err != nil {
 		return err
