@@ -16,7 +16,7 @@ const minItemBytes = 16
 
 // decoder fills settings from a document. Unlike the libraries' decoders it goes on after a
 // mistake, names each by its path, and starts every queue from the defaults. A null is a value
-// left out.
+// left out. YAML is typed by people, so there the settings' names and words are in any letter case.
 type decoder struct {
 	problems
 	json  bool
@@ -73,7 +73,7 @@ func (d *decoder) value(node *yaml.Node, path string, target reflect.Value) {
 		d.object(node, path, target)
 	case reflect.Map:
 		target.Set(reflect.MakeMap(target.Type()))
-		for _, e := range d.entries(node, path) {
+		for _, e := range d.entries(node, path, false) {
 			if !isNull(e.value) {
 				element := blank(target.Type().Elem())
 				d.value(e.value, join(path, e.key), element)
@@ -112,7 +112,7 @@ func (d *decoder) optional(node *yaml.Node, pointer reflect.Value) reflect.Value
 
 func (d *decoder) object(node *yaml.Node, path string, target reflect.Value) {
 	fields := fieldsOf[target.Type()]
-	for _, e := range d.entries(node, path) {
+	for _, e := range d.entries(node, path, !d.json) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == e.key })
 		if i < 0 {
 			d.unknown(join(path, e.key), e.key, fields)
@@ -123,6 +123,10 @@ func (d *decoder) object(node *yaml.Node, path string, target reflect.Value) {
 		}
 		value := target.FieldByIndex(fields[i].index)
 		d.value(e.value, join(path, e.key), value)
+		if fields[i].word && !d.json {
+			word, _, _ := strings.Cut(value.String(), ":")
+			value.SetString(strings.ToLower(word) + value.String()[len(word):])
+		}
 		if kind := value.Kind(); fields[i].omitEmpty && (kind == reflect.Map || kind == reflect.Slice) && value.Len() == 0 {
 			value.SetZero()
 		}
@@ -146,57 +150,6 @@ func (d *decoder) unknown(path, key string, fields []field) {
 	} else {
 		d.add(path, "unknown setting; did you mean %s?", meant)
 	}
-}
-
-type entry struct {
-	key   string
-	value *yaml.Node
-}
-
-// entries lists a mapping's own keys, and then the others that it takes in with YAML's "<<".
-func (d *decoder) entries(node *yaml.Node, path string) []entry {
-	var list []entry
-	d.collect(node, path, map[string]bool{}, &list)
-	return list
-}
-
-func (d *decoder) collect(node *yaml.Node, path string, taken map[string]bool, list *[]entry) {
-	if node.Kind != yaml.MappingNode {
-		d.add(path, "expected names with values, such as {name: value}, but found %s", describe(node))
-		return
-	}
-	var merged []*yaml.Node
-	own := map[string]int{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		key, value := d.enter(pair[0], path), pair[1]
-		switch {
-		case key == nil:
-			return
-		case key.Tag == mergeTag && value.Kind == yaml.SequenceNode:
-			merged = append(merged, value.Content...)
-		case key.Tag == mergeTag:
-			merged = append(merged, value)
-		case key.Kind != yaml.ScalarNode || len(key.Value) > MaxQueueNameBytes:
-			d.add(path, "a key must be a name of at most %d bytes, but line %d has %s", MaxQueueNameBytes, key.Line, describe(key))
-		case own[key.Value] != 0:
-			d.lines[join(path, key.Value)] = key.Line
-			d.add(join(path, key.Value), "duplicate key, first set on line %d", own[key.Value])
-		default:
-			own[key.Value] = key.Line
-			if !taken[key.Value] {
-				taken[key.Value] = true
-				d.lines[join(path, key.Value)] = key.Line
-				*list = append(*list, entry{key.Value, value})
-			}
-		}
-	}
-	d.depth++
-	for _, other := range merged {
-		if other = d.enter(other, path); other != nil {
-			d.collect(other, path, taken, list)
-		}
-	}
-	d.depth--
 }
 
 func (d *decoder) list(node *yaml.Node, path string, target reflect.Value) {

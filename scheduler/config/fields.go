@@ -10,6 +10,8 @@ type field struct {
 	name      string
 	index     []int
 	omitEmpty bool
+	// word marks a choice among fixed words, which a name may follow after a colon.
+	word bool
 }
 
 // fieldsOf lists the settings of each struct in Settings, in order, with embedded ones flattened.
@@ -27,7 +29,7 @@ func learnFields(t reflect.Type) {
 		}
 		for _, f := range reflect.VisibleFields(t) {
 			if name, option, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
-				fieldsOf[t] = append(fieldsOf[t], field{name, f.Index, option == "omitempty"})
+				fieldsOf[t] = append(fieldsOf[t], field{name, f.Index, option == "omitempty", f.Tag.Get("word") != ""})
 				learnFields(f.Type)
 			}
 		}

@@ -103,7 +103,11 @@ func TestSpellingsOfTheSameSettings(t *testing.T) {
 		"false template": {"queues: [{name: a, auto_create: false, queues: []}]", "queues: [{name: a}]"},
 		"numbers":        {"retention: {events: 1e3, finished_apps: 010, finished_containers: 1_000}", "retention: {events: 1000, finished_apps: 10, finished_containers: 1000}"},
 		"booleans":       {"preemption: {enabled: yes}\nreservations: {enabled: FALSE}", "preemption: {enabled: true}\nreservations: {enabled: false}"},
-		"anchors":        {"queues: [&a {name: a, ordering: fair}, {<<: *a, name: b}]", "queues: [{name: a, ordering: fair}, {name: b, ordering: fair}]"},
+		"letter case": {
+			"Heartbeat: {METRIC: 'Custom:Disk'}\nscheduler: {Mode: GLOBAL}\ngroups: {Ops: [Ann]}\nQueues: [{Name: Web, state: STOPPED}]",
+			`{"heartbeat": {"metric": "custom:Disk"}, "scheduler": {"mode": "global"}, "groups": {"Ops": ["Ann"]}, "queues": [{"name": "Web", "state": "stopped"}]}`,
+		},
+		"anchors": {"queues: [&a {name: a, ordering: fair}, {<<: *a, name: b}]", "queues: [{name: a, ordering: fair}, {name: b, ordering: fair}]"},
 	} {
 		t.Run(name, func(t *testing.T) { wantSame(t, mustParse(t, pair[0]), mustParse(t, pair[1])) })
 	}
@@ -238,4 +242,9 @@ func FuzzParse(f *testing.F) {
 		check(Parse(data))
 		check(Patch(Default(), data))
 	})
+}
+
+func TestASettingInTwoLetterCasesIsADuplicate(t *testing.T) {
+	_, err := Parse([]byte("scheduler:\n  mode: global\n  Mode: heartbeat\n"))
+	wantRefusal(t, err, model.Invalid, "line 3: scheduler.mode: duplicate key, first set on line 2")
 }

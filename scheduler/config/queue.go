@@ -53,9 +53,9 @@ type ACL struct {
 // Policy is everything about a queue but its name, share and children.
 type Policy struct {
 	// State stops the queue and all below it from taking new apps when it is "stopped".
-	State string `json:"state"`
+	State string `json:"state" word:"true"`
 	// Ordering and the limits on users and masters act in leaves, and are not inherited.
-	Ordering            string             `json:"ordering"`
+	Ordering            string             `json:"ordering" word:"true"`
 	MinUserLimitPercent float64            `json:"min_user_limit_percent"`
 	UserLimitFactor     float64            `json:"user_limit_factor"`
 	UserWeights         map[string]float64 `json:"user_weights,omitempty"`

@@ -33,7 +33,7 @@ type Heartbeat struct {
 	MaxIntervalMS   *int64  `json:"max_interval_ms,omitempty"`
 	SpeedupFactor   float64 `json:"speedup_factor"`
 	SlowdownFactor  float64 `json:"slowdown_factor"`
-	Metric          string  `json:"metric"`
+	Metric          string  `json:"metric" word:"true"`
 	NodeExpiryMS    int64   `json:"node_expiry_ms"`
 	LaunchTimeoutMS int64   `json:"launch_timeout_ms"`
 	// StopGraceMS is the time that a node gives a container between SIGTERM and SIGKILL.
@@ -80,12 +80,12 @@ const NoLimit = -1
 
 // Scheduler sets how work is placed.
 type Scheduler struct {
-	Mode           string `json:"mode"`
+	Mode           string `json:"mode" word:"true"`
 	MaxAssignments int64  `json:"max_assignments_per_heartbeat"`
 	// MaxOffSwitchAssignments is automatic at 0.
 	MaxOffSwitchAssignments int64        `json:"max_offswitch_assignments_per_heartbeat"`
-	RequestOrder            string       `json:"request_order"`
-	Placement               string       `json:"placement"`
+	RequestOrder            string       `json:"request_order" word:"true"`
+	Placement               string       `json:"placement" word:"true"`
 	NodeLocalityDelay       int64        `json:"node_locality_delay"`
 	RackLocalityDelay       int64        `json:"rack_locality_delay"`
 	MaxLocalityWaitMS       int64        `json:"max_locality_wait_ms"`
@@ -128,7 +128,7 @@ type LoadPolicy struct {
 	MinPending int64   `json:"min_pending"`
 	MaxPending int64   `json:"max_pending"`
 	MinWeight  float64 `json:"min_weight"`
-	Scaling    string  `json:"scaling"`
+	Scaling    string  `json:"scaling" word:"true"`
 	Smoothing  float64 `json:"smoothing"`
 }
 
