@@ -2,8 +2,6 @@ package dashboard_test
 
 import (
 	"context"
-	"os"
-	"os/exec"
 	"strconv"
 	"sync"
 	"testing"
@@ -12,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"example.com/bobbin/server/servertest"
+	"example.com/bobbin/server/servertest/browser"
 )
 
 // chromium is started by the first test that needs it, and shared by the rest.
@@ -29,27 +28,6 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func findChromium(t testing.TB) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	t.Skip("no Chromium on PATH, so the dashboard is not driven in a browser")
-	return ""
-}
-
-func startChromium(path string) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WSURLReadTimeout(servertest.Patience),
-		chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	for _, flag := range []string{"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeBrowser := chromedp.NewContext(allocator)
-	chromium.ctx, chromium.err, chromium.stop = ctx, chromedp.Do(ctx), func() { closeBrowser(); release() }
-}
-
 // tab shows one server's dashboard. An exception or a breach of the page's policy fails the test.
 type tab struct {
 	t   testing.TB
@@ -58,8 +36,8 @@ type tab struct {
 }
 
 func openTab(t testing.TB, s *servertest.Server) *tab {
-	path := findChromium(t)
-	if chromium.once.Do(func() { startChromium(path) }); chromium.err != nil {
+	path := browser.Find(t)
+	if chromium.once.Do(func() { chromium.ctx, chromium.stop, chromium.err = browser.Start(path) }); chromium.err != nil {
 		t.Fatal(chromium.err)
 	}
 	ctx, closeTab := chromedp.NewContext(chromium.ctx)

@@ -20,6 +20,7 @@ import (
 
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/server/servertest"
+	"example.com/bobbin/server/servertest/browser"
 )
 
 const (
@@ -86,7 +87,7 @@ func largeCluster(b *testing.B) (s *servertest.Server, beat func(i int)) {
 // BenchmarkPageLoad reports the time from navigation until each page has been laid out and painted
 // with its data, in Chromium with an empty cache.
 func BenchmarkPageLoad(b *testing.B) {
-	findChromium(b)
+	browser.Find(b)
 	s, _ := largeCluster(b)
 	p := openTab(b, s)
 	p.open("/reservations")

@@ -159,8 +159,8 @@ func TestSigningInShowsWhatTheRoleMayDo(t *testing.T) {
 	s.Call(http.MethodPost, place(s.Client, "n1")+"/logs", "salaries").Want(http.StatusNoContent)
 	signIn := func(token string) {
 		p.sees("This server needs a token")
-		p.do(chromedp.Focus("input[name=token]"), chromedp.SetValue("input[name=token]", token))
-		p.press(kb.Enter)
+		p.await(`document.activeElement.name === 'token'`)
+		p.press(token, kb.Enter)
 	}
 
 	p.open("/apps/" + app)
@@ -195,6 +195,10 @@ func TestAppsAreSearchedAndPagedWhileTheListMoves(t *testing.T) {
 	p.await(`document.activeElement.innerText === 'Job-58'`)
 	p.activate("Older")
 	p.counts("tbody tr", 11)
+	p.activate("Apps")
+	p.counts("tbody tr", 50)
+	p.activate("Older")
+	p.counts("tbody tr", 11)
 	// chromedp types a key's character even where the page has cancelled that, so the slash is taken back.
 	p.press("/", kb.Backspace, "job-5")
 	p.counts("tbody tr", 10)
@@ -210,4 +214,44 @@ func TestTheThemeIsSwitchedAndRemembered(t *testing.T) {
 	p.await(dark)
 	p.activate("Light")
 	p.await("!(" + dark + ")")
+}
+
+func TestWorkOutsideTheDefaultPartitionIsShown(t *testing.T) {
+	s := servertest.Start(t, patient)
+	p := openTab(t, s)
+	s.Call(http.MethodPost, "/nodes", `{"id": "n1", "partition": "fast", "resources": {"memory_mb": 4096, "gpu": 4}}`).Want(http.StatusCreated)
+	s.Call(http.MethodPost, "/apps", `{"name": "a", "requests": [{"partition": "fast", "resources": {"memory_mb": 1024, "gpu": 3}}]}`).Want(http.StatusCreated)
+	place(s.Client, "n1")
+	p.open("/")
+	p.await(`document.querySelector('.brief-queues .number').innerText === '75%'`)
+	p.open("/queues")
+	p.counts(`.share[aria-label^="1 GB allocated"]`, 2)
+	p.activate("Default partition")
+	p.counts(`.share[aria-label^="0 MB allocated"]`, 2)
+}
+
+func TestOutputReadsAsItWouldInATerminal(t *testing.T) {
+	s := servertest.Start(t, patient)
+	p := openTab(t, s)
+	addNode(s.Client, "n1", "", 0.5)
+	app := addApp(s.Client, "a", "ann", 1024)
+	s.Call(http.MethodPost, place(s.Client, "n1")+"/logs", "\x1b[1;32mok\x1b[0m\r\n\n10%\r100%\nend").Want(http.StatusNoContent)
+	p.open("/apps/" + app)
+	p.await(`document.querySelector('.output pre').textContent === 'ok\n\n100%\nend'`)
+}
+
+func TestTheHeatMapsMarkStaysOnItsNode(t *testing.T) {
+	s := servertest.Start(t, patient)
+	p := openTab(t, s)
+	addNode(s.Client, "n1", "", 0.5)
+	addNode(s.Client, "n2", "", 0.5)
+	p.open("/nodes")
+	p.tabTo(".heatmap", "")
+	p.press(kb.Home)
+	p.do(chromedp.Focus(".search"))
+	p.press("2")
+	p.counts(".cells i", 1)
+	p.counts("[data-marked]", 0)
+	p.press(kb.Backspace)
+	p.counts("#node-n1[data-marked]", 1)
 }

@@ -23,7 +23,7 @@ export function withQuery(base, parameters) {
   return query ? `${base}?${query}` : base;
 }
 
-export async function call(route, options = {}) {
+export async function call(route, options) {
   let response;
   try {
     const headers = token() ? { Authorization: `Bearer ${token()}` } : {};

@@ -42,6 +42,8 @@ function create(child) {
   if (!child.tag) node = document.createTextNode('');
   else if (svgTags.has(child.tag)) node = document.createElementNS(SVG, child.tag);
   else node = document.createElement(child.tag);
+  // The browser itself heeds autofocus only once in a document's life.
+  if (child.props?.autofocus) queueMicrotask(() => node.focus());
   return Object.assign(node, { identity: identity(child), props: {} });
 }
 

@@ -1,4 +1,4 @@
-// Numbers, sizes and times for people.
+// Numbers, sizes, names and times for people.
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const precise = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
@@ -11,9 +11,11 @@ export const brief = (value) => compact.format(Math.round(value * 100) / 100);
 export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const words = (code) => code.replaceAll('_', ' ');
+export const milliseconds = (ms) => `${count(ms)} ms`;
 export const clock = (time) => timeOfDay.format(new Date(time));
 export const moment = (time) => dayAndTime.format(new Date(time));
 export const ratio = (part, total) => (total > 0 ? (part ?? 0) / total : 0);
+export const clamp = (fraction) => Math.min(Math.max(fraction, 0), 1);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export function memory(megabytes) {
@@ -32,8 +34,10 @@ export function amount(name, value = 0) {
   return name === 'vcores' ? plural(value, 'vcore') : `${count(value)} ${name}`;
 }
 
-export const resources = (amounts) =>
-  resourceNames(amounts).filter((name) => amounts[name]).map((name) => amount(name, amounts[name])).join(' · ') || '–';
+export const resources = (amounts, none = '–') =>
+  resourceNames(amounts).filter((name) => amounts[name]).map((name) => amount(name, amounts[name])).join(' · ') || none;
+
+export const containerName = (container) => `${container.request_id} #${container.index}${container.attempt > 1 ? `, attempt ${container.attempt}` : ''}`;
 
 export function duration(ms) {
   const seconds = Math.max(Math.floor(ms / 1000), 0);

@@ -1,7 +1,6 @@
 // Keeps the open page up to date, and moves between pages.
 //
-// A page is {title, load, view}: load() fetches its data, and view(data) describes it. A page that
-// is asked for again with another query is kept, so what the user typed and chose stays.
+// A page is {title, load, view}: load() fetches its data, and view(data) describes it.
 
 import { Refusal } from './api.js';
 
@@ -16,7 +15,6 @@ export const shown = { page: null, data: null, refusal: null };
 let site;
 let timer;
 let turn = 0;
-let openPath;
 
 // start takes {pageAt(path), load(page), paint()}.
 export function start(parts) {
@@ -47,17 +45,9 @@ export async function refresh() {
   repaint();
 }
 
-// reopen forgets all that the page holds, as when another user signs in.
-export function reopen() {
-  openPath = null;
-  open();
-}
-
-function open() {
-  if (location.pathname !== openPath) {
-    openPath = location.pathname;
-    Object.assign(shown, { page: site.pageAt(openPath), data: null, refusal: null });
-  }
+// open shows the page at the address, and forgets all that the last one held.
+export function open() {
+  Object.assign(shown, { page: site.pageAt(location.pathname), data: null, refusal: null });
   repaint();
   refresh();
 }
@@ -66,8 +56,10 @@ export function go(address) {
   history.pushState(null, '', address);
   open();
   scrollTo(0, 0);
-  document.querySelector('main').focus({ preventScroll: true });
+  focusPage();
 }
+
+export const focusPage = () => document.querySelector('main').focus({ preventScroll: true });
 
 function followLink(event) {
   const link = event.target.closest('a[data-page]');
@@ -86,5 +78,6 @@ export function choose(changes) {
     else address.searchParams.delete(name);
   }
   history.replaceState(null, '', address);
-  open();
+  repaint();
+  refresh();
 }

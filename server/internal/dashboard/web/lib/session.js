@@ -1,7 +1,7 @@
 // Who is signed in, and what they may do. The server decides; this only hides what it would refuse.
 
 import { get, setToken } from './api.js';
-import { reopen } from './live.js';
+import { open } from './live.js';
 
 export let caller = null;
 
@@ -17,7 +17,7 @@ export function forget() {
 export function signIn(token) {
   setToken(token);
   forget();
-  reopen();
+  open();
 }
 
 export const isAdmin = () => caller?.role === 'admin';

@@ -2,14 +2,15 @@
 
 import { get, path, post, withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { count, elapsed, moment, percent, plural, ratio, resources, words } from '../lib/format.js';
+import { containerName, count, elapsed, moment, percent, plural, ratio, resources, words } from '../lib/format.js';
 import { choice, choose } from '../lib/live.js';
 import { owns } from '../lib/session.js';
-import { confirmed, field } from '../parts/confirm.js';
+import { chooser, chosen } from '../parts/choices.js';
+import { confirmed } from '../parts/confirm.js';
 import { Output, outputView } from '../parts/output.js';
 import { Pager } from '../parts/pager.js';
-import { containerName, timeline } from '../parts/timeline.js';
-import { appLink, badge, bar, card, chooser, chosen, facts, heading, link, nodeLink, notice, swatch, table, tile } from '../parts/widgets.js';
+import { timeline } from '../parts/timeline.js';
+import { appLink, badge, bar, card, facts, field, heading, link, nodeLink, notice, swatch, table, tile } from '../parts/widgets.js';
 
 const PAGE = 250;
 const STREAMS = [['stdout', 'stdout'], ['stderr', 'stderr']];
@@ -60,7 +61,7 @@ const kill = (found) => confirmed({
 
 const whyItWaits = ({ summary, reasons, expected_start: start }) => card({ title: 'Why it waits', note: !reasons.length && summary, size: 'why' },
   h('ul.reasons', reasons.map((reason) => h('li', h('span.badge.is-pending', words(reason.code)), h('span', reason.detail)))),
-  start && h('p', `It will start by ${moment(start)}.`));
+  start && h('p', `It is expected to start by ${moment(start)}.`));
 
 const tiles = ({ containers, allocated, pending, submitted_at: submitted, started_at: started, finished_at: finished }) => [
   tile('Pending', count(containers.pending), resources(pending)),
@@ -77,7 +78,7 @@ const about = (found) => facts({
   'Priority': String(found.priority),
   'Submitted': moment(found.submitted_at),
   'Request order': words(found.request_order),
-  'Reserved': Object.values(found.reserved).some(Boolean) && resources(found.reserved),
+  'Reserved': resources(found.reserved, null),
   'Tags': found.tags.join(', '),
   'Depends on': found.depends_on.length > 0 && found.depends_on.map((other) => [appLink(other), ' ']),
 });

@@ -4,9 +4,10 @@ import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { count, elapsed, moment, ratio, resources, sum } from '../lib/format.js';
 import { choice, choose } from '../lib/live.js';
+import { chooser, chosen, searchBox } from '../parts/choices.js';
 import { addApp } from '../parts/first-steps.js';
 import { Pager } from '../parts/pager.js';
-import { appLink, badge, bar, chosen, empty, heading, searchBox, table, toggle } from '../parts/widgets.js';
+import { appLink, badge, bar, empty, heading, table } from '../parts/widgets.js';
 
 const STATES = [['', 'All'], ['pending', 'Pending'], ['running', 'Running'], ['succeeded', 'Succeeded'], ['failed', 'Failed'], ['killed', 'Killed']];
 const PAGE = 50;
@@ -25,9 +26,9 @@ export function apps() {
       return { page, narrowed: pager.turned || Object.values(filter).some(Boolean) };
     },
     view: ({ page, narrowed }) => [
-      heading('Apps', searchBox('Search by name or id', (search) => narrow({ search }))),
+      heading('Apps', searchBox('Search by name or id', narrow)),
       h('div.filters',
-        toggle('State', STATES, chosen('state', STATES), (state) => narrow({ state })),
+        chooser('State', 'state', STATES, narrow),
         ['queue', 'user'].filter(choice).map((name) =>
           h('button.chip', { key: name, onclick: () => narrow({ [name]: '' }), title: 'Remove this filter' }, `${name}: `, h('bdi', choice(name)), ' ×'))),
       page.items.length ? h('section.card', list(page.items)) : narrowed ? empty('No app matches', 'Try a shorter search, or another state.') : addApp(),

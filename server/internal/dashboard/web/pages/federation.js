@@ -4,9 +4,10 @@ import { get, getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { brief, count, elapsed, resources } from '../lib/format.js';
 import { choice } from '../lib/live.js';
+import { chooser } from '../parts/choices.js';
 import { addSubcluster } from '../parts/first-steps.js';
 import { colourOf, WeightHistory, weightChart } from '../parts/weights.js';
-import { badge, card, chooser, heading, notice, swatch, table } from '../parts/widgets.js';
+import { badge, card, heading, notice, swatch, table } from '../parts/widgets.js';
 
 export function federation() {
   let history;

@@ -2,13 +2,12 @@
 
 import { get, path, post } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { count, elapsed, moment, percent, plural, resources, words } from '../lib/format.js';
+import { containerName, count, elapsed, milliseconds, moment, percent, plural, resources, words } from '../lib/format.js';
 import { isAdmin } from '../lib/session.js';
-import { confirmed, field } from '../parts/confirm.js';
+import { confirmed } from '../parts/confirm.js';
 import { Pager } from '../parts/pager.js';
 import { allocationTiles } from '../parts/share.js';
-import { containerName } from '../parts/timeline.js';
-import { appLink, badge, bar, card, facts, heading, notice, table, tile } from '../parts/widgets.js';
+import { appLink, badge, bar, card, facts, field, heading, notice, table, tile } from '../parts/widgets.js';
 
 export function node(id) {
   const pager = new Pager();
@@ -22,7 +21,7 @@ export function node(id) {
       h('div.tiles', tiles(found)),
       h('section.card', facts({
         'Rack': found.rack, 'Partition': found.partition, 'Address': found.address, 'Registered': moment(found.registered_at),
-        'Reserved': Object.values(found.reserved).some(Boolean) && resources(found.reserved),
+        'Reserved': resources(found.reserved, null),
       })),
       card({ title: 'Containers', note: `${count(found.containers)} active.` }, containers.items.length > 0 && table(containers.items, (container) => container.id, {
         'App': (container) => appLink(container.app_id),
@@ -31,7 +30,7 @@ export function node(id) {
         'User.optional': (container) => h('bdi', container.user),
         'Size.optional': (container) => resources(container.resources),
         'Locality.optional': (container) => words(container.locality),
-        'Age.number': (container) => elapsed(container.assigned_at),
+        'Age.number.optional': (container) => elapsed(container.assigned_at),
       }), pager.view(containers, 'Earlier', 'Later')),
     ],
   };
@@ -41,7 +40,7 @@ const tiles = (found) => [
   allocationTiles(found),
   Object.entries({ 'CPU used': found.utilization.cpu, 'Memory used': found.utilization.memory, ...found.utilization.custom })
     .map(([label, load]) => (load === undefined ? tile(label, '–', 'Not reported') : tile(label, percent(load), 'As last reported', bar(['teal', load])))),
-  tile('Heartbeat interval', `${count(found.next_heartbeat_ms)} ms`, found.last_heartbeat_at ? `Last ${elapsed(found.last_heartbeat_at)} ago` : 'None yet'),
+  tile('Heartbeat interval', milliseconds(found.next_heartbeat_ms), found.last_heartbeat_at ? `Last ${elapsed(found.last_heartbeat_at)} ago` : 'None yet'),
 ];
 
 const drainNotice = ({ started_at: since, reason, deadline }) => notice(

@@ -2,12 +2,13 @@
 
 import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { count, percent, plural } from '../lib/format.js';
-import { choice, choose } from '../lib/live.js';
+import { milliseconds, percent, plural } from '../lib/format.js';
+import { choice } from '../lib/live.js';
+import { chooser, chosen, searchBox } from '../parts/choices.js';
 import { addNode } from '../parts/first-steps.js';
 import { HeatMap } from '../parts/heatmap.js';
 import { intervalCard } from '../parts/intervals.js';
-import { badge, card, chooser, chosen, empty, heading, nodeLink, searchBox, table } from '../parts/widgets.js';
+import { badge, card, empty, heading, nodeLink, table } from '../parts/widgets.js';
 
 const MEASURES = [['load', 'Load'], ['allocated', 'Allocated'], ['interval', 'Interval']];
 const LISTED = 10;
@@ -24,7 +25,7 @@ export function nodes() {
       const racks = matching(map.racks, choice('search').trim().toLowerCase());
       const found = racks.flatMap((rack) => rack.nodes);
       return [
-        heading('Nodes', searchBox('Find a node, rack or state', (search) => choose({ search }))),
+        heading('Nodes', searchBox('Find a node, rack or state')),
         found.length ? h('div.grid.halves',
           card({ title: 'By rack', note: `${plural(found.length, 'node')} in ${plural(racks.length, 'rack')}.`, aside: chooser('Colour by', 'by', MEASURES), size: 'full' },
             heatMap.view(map, racks, chosen('by', MEASURES))),
@@ -49,6 +50,6 @@ function shortlist(found) {
     'State': (node) => badge(node.state),
     'Load.number': (node) => (node.load === undefined ? '–' : percent(node.load)),
     'Allocated.number.optional': (node) => percent(node.allocated),
-    'Interval.number': (node) => `${count(node.next_heartbeat_ms)} ms`,
+    'Interval.number': (node) => milliseconds(node.next_heartbeat_ms),
   }));
 }

@@ -2,13 +2,14 @@
 
 import { get, getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { amount, brief, count, percent, plural, ratio, sum } from '../lib/format.js';
+import { amount, brief, count, percent, plural, ratio, resourceNames, sum } from '../lib/format.js';
 import { timeChart } from '../parts/chart.js';
+import { chooser, chosen } from '../parts/choices.js';
 import { addNode } from '../parts/first-steps.js';
 import { intervalCard } from '../parts/intervals.js';
-import { allocationTiles, dominant, shareBar, shareLegend } from '../parts/share.js';
+import { allocationTiles, shareBar, shareIn, shareLegend } from '../parts/share.js';
 import { WeightHistory, weightChart } from '../parts/weights.js';
-import { card, chooser, chosen, heading, link, notice, tile } from '../parts/widgets.js';
+import { card, heading, link, notice, tile } from '../parts/widgets.js';
 
 const WINDOWS = [['300000', '5 min'], ['3600000', '1 hour'], ['21600000', '6 hours']];
 const SHOWN_QUEUES = 6;
@@ -88,16 +89,19 @@ const placementChart = (history) => chart(history, { title: 'Placement rate', no
 const limitChart = (history) => chart(history, { title: 'Off-switch limit', note: 'Heartbeats a second that left work for other nodes.' },
   ['Limit reached', 'violet', (_, rate) => rate('offswitch_limit_hits')]);
 
+const busierFirst = (a, b) => b.used - a.used || Math.sign(b.total) - Math.sign(a.total);
+
+// greatestUse finds the resource, in any partition, of which a queue holds the largest part.
+const greatestUse = (queue, root) => queue.partitions.flatMap((share) => {
+  const { maximum } = shareIn(root, share.partition);
+  return resourceNames(maximum).map((name) => ({ queue, share, name, total: maximum[name] ?? 0, used: ratio(share.allocated[name], maximum[name]) }));
+}).sort(busierFirst)[0];
+
 function queueCard(queues) {
-  const total = queues[0].partitions[0].maximum;
-  const leaves = queues.filter((queue) => queue.leaf).map((queue) => {
-    const share = queue.partitions[0];
-    const name = dominant(share.allocated, total);
-    return { queue, share, name, used: ratio(share.allocated[name], total[name]) };
-  });
-  const busiest = new Set(leaves.toSorted((a, b) => b.used - a.used).slice(0, SHOWN_QUEUES));
+  const leaves = queues.filter((queue) => queue.leaf).map((queue) => greatestUse(queue, queues[0]));
+  const busiest = new Set(leaves.toSorted(busierFirst).slice(0, SHOWN_QUEUES));
   return card({ title: 'Queues', note: 'Each by the resource that it uses most.', aside: link('/queues', 'All queues') },
     shareLegend(),
-    h('div.brief-queues', leaves.filter((leaf) => busiest.has(leaf)).map(({ queue, share, name, used }) =>
-      [h('span.name', queue.path.slice('root.'.length)), shareBar(share, name, total[name]), h('span.number', percent(used))])));
+    h('div.brief-queues', leaves.filter((leaf) => busiest.has(leaf)).map(({ queue, share, name, total, used }) =>
+      [h('span.name', queue.path.slice('root.'.length)), shareBar(share, name, total), h('span.number', percent(used))])));
 }

@@ -3,16 +3,22 @@
 import { getAll, withQuery } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { amount, count, plural, ratio, resourceName, resourceNames } from '../lib/format.js';
-import { shareBar, shareLegend } from '../parts/share.js';
-import { badge, bar, chooser, chosen, heading, link, table } from '../parts/widgets.js';
+import { chooser, chosen } from '../parts/choices.js';
+import { shareBar, shareIn, shareLegend } from '../parts/share.js';
+import { badge, bar, heading, link, table } from '../parts/widgets.js';
 
 const SHOWN_USERS = 8;
+// UNNAMED stands for the default partition in the address, where an empty value is no choice.
+const UNNAMED = '-';
 
 export const queues = () => ({ title: 'Queues', load: () => getAll('/queues'), view });
 
 function view(tree) {
-  const partitions = tree[0].partitions.map(({ partition }) => [partition, partition || 'Default partition']);
-  const shareOf = (queue) => queue.partitions.find(({ partition }) => partition === chosen('partition', partitions));
+  // The first is shown unless another is chosen, so those with no node come last.
+  const hasNodes = (share) => Object.values(share.maximum).some(Boolean);
+  const partitions = tree[0].partitions.toSorted((a, b) => hasNodes(b) - hasNodes(a)).map(({ partition }) => [partition || UNNAMED, partition || 'Default partition']);
+  const partition = chosen('partition', partitions);
+  const shareOf = (queue) => shareIn(queue, partition === UNNAMED ? '' : partition);
   const total = shareOf(tree[0]).maximum;
   const names = resourceNames(total).map((name) => [name, resourceName(name)]);
   const name = chosen('resource', names);
@@ -29,7 +35,7 @@ function view(tree) {
       'Maximum.number.optional': (row) => figure(row.amounts.maximum),
       'Pending.number.optional': (row) => figure(row.amounts.pending),
       'Apps.number.optional': ({ apps }) => apps && [count(apps.apps_running), apps.apps_pending > 0 && h('span.note', ` + ${count(apps.apps_pending)} pending`)],
-    })),
+    }), partitions.length > 1 && h('p.note', 'The counts of apps, and the users’ amounts, are of all partitions.')),
   ];
 }
 
@@ -41,7 +47,7 @@ function queueRow(queue, share, name, total) {
   };
 }
 
-// userRows shows those who use the most, by name. A user's amounts are of all partitions.
+// userRows shows those who use the most, by name.
 function userRows(queue, name, total) {
   const depth = queue.path.split('.').length;
   const largest = new Set(queue.users.toSorted((a, b) => (b.allocated[name] ?? 0) - (a.allocated[name] ?? 0)).slice(0, SHOWN_USERS));

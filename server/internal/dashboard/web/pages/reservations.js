@@ -5,7 +5,8 @@ import { elapsed, resources } from '../lib/format.js';
 import { Pager } from '../parts/pager.js';
 import { appLink, card, empty, heading, nodeLink, table } from '../parts/widgets.js';
 
-const PURPOSE = 'A container that does not fit yet reserves a node, so that smaller ones cannot keep taking the room that it waits for.';
+const PURPOSE = 'A container that does not fit yet reserves a node, so that smaller ones cannot keep taking the room that it waits for. '
+  + 'A gang’s reservation is of no single node, and shows on its app’s page.';
 
 export function reservations() {
   const pager = new Pager();

@@ -3,8 +3,7 @@
 import { token } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { signIn } from '../lib/session.js';
-import { field } from '../parts/confirm.js';
-import { command } from '../parts/widgets.js';
+import { command, field } from '../parts/widgets.js';
 
 function onsubmit(event) {
   event.preventDefault();
@@ -17,5 +16,5 @@ export const signInForm = (refusal) => h('form.card.sign-in', { onsubmit },
   field('Token', { name: 'token', type: 'password', required: true, autofocus: true, pattern: '\\s*[!-~]+\\s*', title: 'A token has no spaces or accents' }),
   h('p.error', { role: 'alert' }, token() && `That token was refused: ${refusal.message}.`),
   h('button.primary', { type: 'submit' }, 'Sign in'),
-  h('p.note', 'An admin can make you one:'),
+  h('p.note', 'The first admin token is in the server’s file ', h('code', 'bobbin.db.admin-token'), ', by default. An admin makes others:'),
   command('bobbin token create NAME --role viewer'));

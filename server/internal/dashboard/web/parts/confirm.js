@@ -34,5 +34,3 @@ function ask({ verb, subject, consequence, fields, danger, act }) {
   show(false);
   dialog.showModal();
 }
-
-export const field = (label, props) => h('label.field', label, h('input', { autocomplete: 'off', ...props }));

@@ -2,7 +2,7 @@
 
 import { token } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { repaint } from '../lib/live.js';
+import { focusPage, repaint } from '../lib/live.js';
 import { caller, signIn } from '../lib/session.js';
 import { link } from './widgets.js';
 
@@ -23,6 +23,7 @@ export function header(offline) {
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? '';
   const here = `/${location.pathname.split('/')[1]}`;
   return [
+    h('button.skip', { onclick: focusPage }, 'Skip to the page'),
     h('span.brand', h('img', { src: '/dashboard/icon.svg', alt: '', width: 22, height: 22 }), 'Bobbin'),
     h('nav', { 'aria-label': 'Pages' }, SECTIONS.map((name, i) => {
       const href = i ? `/${name.toLowerCase()}` : '/';
@@ -31,7 +32,7 @@ export function header(offline) {
     h('div.tools',
       caller && h('span.pulse', { class: offline && 'offline' }, offline ? 'Offline' : 'Live'),
       h('a', { href: '/docs' }, 'API'),
-      h('button.plain', { key: 'theme', id: 'theme', onclick: switchTheme }, isDark() ? 'Light' : 'Dark'),
-      caller && token() && h('button.plain', { id: 'sign-out', onclick: () => signIn(null), title: `${caller.name}, ${caller.role}` }, 'Sign out')),
+      h('button.plain', { onclick: switchTheme }, isDark() ? 'Light' : 'Dark'),
+      caller && token() && h('button.plain', { onclick: () => signIn(null), title: `${caller.name}, ${caller.role}` }, 'Sign out')),
   ];
 }

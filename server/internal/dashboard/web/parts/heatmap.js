@@ -2,33 +2,36 @@
 
 import { path } from '../lib/api.js';
 import { h, render } from '../lib/dom.js';
-import { count, percent, plural, ratio, sum } from '../lib/format.js';
+import { clamp, milliseconds, percent, plural, sum } from '../lib/format.js';
 import { go } from '../lib/live.js';
+import { intervalShare } from './intervals.js';
 import { swatch } from './widgets.js';
 
 const SHADES = 7;
 // The side of a square in pixels, for up to so many nodes.
 const SQUARES = [[100, 30], [400, 22], [2000, 13], [Infinity, 8]];
 
-// How each measure reads a node as a fraction, and words the two ends of its scale.
+// How each measure reads a node, places that value between 0 and 1, words it, and words the ends of its scale.
+const fraction = { share: (value) => value, format: percent };
 const measures = {
-  load: { of: (node) => node.load, ends: () => ['idle', 'busy'] },
-  allocated: { of: (node) => node.allocated, ends: () => ['empty', 'full'] },
+  load: { ...fraction, of: (node) => node.load, ends: () => ['idle', 'busy'] },
+  allocated: { ...fraction, of: (node) => node.allocated, ends: () => ['empty', 'full'] },
   interval: {
-    of: (node, map) => ratio(node.next_heartbeat_ms - map.min_interval_ms, map.max_interval_ms - map.min_interval_ms),
-    ends: (map) => [`${count(map.min_interval_ms)} ms`, `${count(map.max_interval_ms)} ms`],
+    of: (node) => node.next_heartbeat_ms, share: intervalShare, format: (ms) => `${(ms / 1000).toFixed(1)}s`,
+    ends: (map) => [map.min_interval_ms, map.max_interval_ms].map(milliseconds),
   },
 };
 
-function look(node, value) {
+function look(node, measure, map) {
   if (node.state !== 'running') return `is-${node.state}`;
-  const shade = value === undefined ? 'unknown' : `heat-${Math.max(Math.min(Math.floor(value * SHADES), SHADES - 1), 0)}`;
+  const value = measure.of(node);
+  const shade = value === undefined ? 'unknown' : `heat-${Math.min(Math.floor(clamp(measure.share(value, map)) * SHADES), SHADES - 1)}`;
   return node.reserved ? `${shade} held` : shade;
 }
 
 const describe = (node) => [
   node.id, node.state, node.load === undefined ? 'no load reported' : `load ${percent(node.load)}`, `${percent(node.allocated)} allocated`,
-  `heartbeat every ${count(node.next_heartbeat_ms)} ms`, node.reserved && 'holds a reservation',
+  `heartbeat every ${milliseconds(node.next_heartbeat_ms)}`, node.reserved && 'holds a reservation',
 ].filter(Boolean).join(' · ');
 
 export class HeatMap {
@@ -48,7 +51,7 @@ export class HeatMap {
     return [
       h('div.legend',
         h('span.key.scale', low, Array.from({ length: SHADES }, (_, shade) => h('i', { class: `heat-${shade}` })), high),
-        swatch('heat-2 held', 'reserved'), swatch('is-draining', 'draining'), swatch('is-drained', 'drained'), swatch('is-unhealthy', 'unhealthy'), swatch('is-lost', 'lost')),
+        swatch('heat-2 held', 'reserved'), ['draining', 'drained', 'unhealthy', 'lost'].map((state) => swatch(`is-${state}`, state))),
       h('div.heatmap', {
         tabindex: 0, role: 'application', 'aria-label': 'Nodes by rack. Arrows move, and Enter opens a node.', 'aria-describedby': 'readout',
         style: { '--cell': `${cell}px`, '--rack': `${width}px` },
@@ -56,8 +59,8 @@ export class HeatMap {
         onclick: (event) => open(pointed(event)),
         onkeydown: (event) => this.#press(event, racks, nodes),
       }, racks.map((rack) => h('div.rack', { key: rack.name },
-        h('div.rack-name', { title: `${rack.name}: ${plural(rack.nodes.length, 'node')}` }, h('bdi', rack.name), h('span', meanOf(rack, measure, map, measureName))),
-        h('div.cells', rack.nodes.map((node) => h('i', { id: `node-${node.id}`, class: look(node, measure.of(node, map)) })))))),
+        h('div.rack-name', { title: `${rack.name}: ${plural(rack.nodes.length, 'node')}` }, h('bdi', rack.name), h('span', meanOf(rack, measure))),
+        h('div.cells', rack.nodes.map((node) => h('i', { key: node.id, id: `node-${node.id}`, class: look(node, measure, map), 'data-marked': node === marked })))))),
       h('p.readout', { id: 'readout', 'aria-live': document.activeElement.matches('.heatmap') ? 'polite' : 'off' },
         marked ? describe(marked) : 'Point at a node, or use the arrow keys. Click or press Enter to open it.'),
     ];
@@ -93,10 +96,7 @@ function open(node) {
   if (node) go(path`/nodes/${node.id}`);
 }
 
-function meanOf(rack, measure, map, measureName) {
-  const running = rack.nodes.filter((node) => node.state === 'running');
-  const values = running.map((node) => (measureName === 'interval' ? node.next_heartbeat_ms : measure.of(node, map))).filter((value) => value !== undefined);
-  if (!values.length) return '';
-  const mean = sum(values) / values.length;
-  return measureName === 'interval' ? `${(mean / 1000).toFixed(1)}s` : percent(mean);
+function meanOf(rack, measure) {
+  const values = rack.nodes.filter((node) => node.state === 'running').map(measure.of).filter((value) => value !== undefined);
+  return values.length > 0 && measure.format(sum(values) / values.length);
 }

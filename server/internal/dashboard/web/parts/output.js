@@ -6,6 +6,9 @@ import { count } from '../lib/format.js';
 
 const TAIL_BYTES = 64 * 1024;
 
+// plain leaves out a terminal's colour codes, and what a carriage return goes back over, as in a progress bar.
+const plain = (text) => text.replace(/\x1b\[[0-?]*[ -/]*[@-~]/g, '').split('\n').map((line) => line.split('\r').findLast(Boolean) ?? '').join('\n');
+
 export class Output {
   #last = null;
 
@@ -17,7 +20,7 @@ export class Output {
     const tail = { source, size, text: '', skipped: 0 };
     if (size) {
       const response = await call(withQuery(path`/containers/${container.id}/logs`, { stream, offset: Math.max(size - TAIL_BYTES, 0) }));
-      Object.assign(tail, { text: await response.text(), skipped: Number(response.headers.get('Bobbin-Offset')) });
+      Object.assign(tail, { text: plain(await response.text()), skipped: Number(response.headers.get('Bobbin-Offset')) });
     }
     this.#last = tail;
     return tail;

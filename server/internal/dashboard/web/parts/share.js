@@ -23,6 +23,4 @@ export function shareBar(share, name, total) {
     h('i.tick', { style: { left: at(ratio(guaranteed, total)) } }));
 }
 
-// dominant names the resource of which the most is allocated, as a part of total.
-export const dominant = (allocated, total) =>
-  Object.keys(total).reduce((most, name) => (ratio(allocated[name], total[name]) > ratio(allocated[most], total[most]) ? name : most), 'memory_mb');
+export const shareIn = (queue, partition) => queue.partitions.find((share) => share.partition === partition);

@@ -1,12 +1,10 @@
 // An app's containers over time, one thin row each.
 
 import { h } from '../lib/dom.js';
-import { clock, plural, words } from '../lib/format.js';
+import { clock, containerName, plural, words } from '../lib/format.js';
 import { at, swatch } from './widgets.js';
 
 const HEIGHT = 260;
-
-export const containerName = (container) => `${container.request_id} #${container.index}${container.attempt > 1 ? `, attempt ${container.attempt}` : ''}`;
 
 export function timeline(containers, since, selected, select) {
   const end = (container) => (container.finished_at ? Date.parse(container.finished_at) : Date.now());

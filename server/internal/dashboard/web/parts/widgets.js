@@ -2,11 +2,10 @@
 
 import { path } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { words } from '../lib/format.js';
-import { choice, choose } from '../lib/live.js';
+import { clamp, words } from '../lib/format.js';
 
 // at turns a fraction into a CSS length, within its box.
-export const at = (fraction) => `${(Math.min(Math.max(fraction, 0), 1) * 100).toFixed(2)}%`;
+export const at = (fraction) => `${(clamp(fraction) * 100).toFixed(2)}%`;
 
 export const link = (href, text, props) => h('a', { href, 'data-page': true, ...props }, text);
 export const appLink = (id, text = id) => link(path`/apps/${id}`, h('bdi', text));
@@ -25,6 +24,8 @@ export const tile = (label, value, note, extra) => h('div.tile', h('span.label',
 export const empty = (title, ...content) => h('section.card.empty', h('h2', title), content.map((part) => (part?.tag ? part : h('p', part))));
 
 export const command = (text) => h('pre.command', h('code', text));
+
+export const field = (label, props) => h('label.field', label, h('input', { autocomplete: 'off', ...props }));
 
 export const notice = (...content) => h('p.notice', content);
 
@@ -46,25 +47,3 @@ export function table(items, key, columns) {
     h('thead', h('tr', specs.map(({ title, classes }) => h('th', { class: classes, scope: 'col' }, title)))),
     h('tbody', items.map((item) => h('tr', { key: key(item) }, specs.map(({ classes, cell }) => h('td', { class: classes }, cell(item))))))));
 }
-
-// toggle offers [value, text] options.
-export const toggle = (label, options, current, pick) =>
-  h('div.toggle', { role: 'group', 'aria-label': label },
-    options.map(([value, text]) => h('button', { 'aria-pressed': String(value === current), onclick: () => pick(value) }, text)));
-
-// chosen returns the one of options that the address names, or else the first.
-export const chosen = (name, options) => (options.find(([value]) => value === choice(name)) ?? options[0])[0];
-
-// chooser is a toggle whose value is kept in the address.
-export const chooser = (label, name, options) => toggle(label, options, chosen(name, options), (value) => choose({ [name]: value }));
-
-export const searchBox = (label, onSearch) =>
-  h('input.search', { type: 'search', placeholder: label, 'aria-label': label, maxlength: 200, value: choice('search'), oninput: (event) => onSearch(event.target.value) });
-
-// A slash goes to the search box, as on many sites.
-addEventListener('keydown', (event) => {
-  const box = document.querySelector('input.search');
-  if (event.key !== '/' || !box || event.target.closest('input, select, dialog')) return;
-  event.preventDefault();
-  box.focus();
-});
