@@ -107,7 +107,7 @@ func (n *node) launch(ctx context.Context, container *openapi.Container) {
 // print adds a line to a container's output. A line that cannot be sent is only missed.
 func (n *node) print(ctx context.Context, id, format string, args ...any) {
 	line := time.Now().Format(time.TimeOnly) + " " + fmt.Sprintf(format, args...) + "\n"
-	if t := n.tasks[id]; n.server.SendLogs(ctx, id, openapi.StreamStdout, t.written, false, []byte(line)) == nil {
+	if t := n.tasks[id]; n.server.AppendLogs(ctx, id, client.LogsPart{Offset: t.written, Data: []byte(line)}) == nil {
 		t.written += int64(len(line))
 	}
 }
