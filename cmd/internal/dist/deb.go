@@ -70,6 +70,7 @@ func (r *release) deb(arch string, binary []byte) (artifact, error) {
 		{"conffiles", 0o644, settingsFiles},
 		embedded("postinst", "postinst", 0o755),
 		embedded("prerm", "prerm", 0o755),
+		embedded("postrm", "postrm", 0o755),
 	}))
 	if err != nil {
 		return artifact{}, err

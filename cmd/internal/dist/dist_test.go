@@ -73,8 +73,9 @@ func TestDpkgReadsThePackage(t *testing.T) {
 			t.Errorf("%s: %v, %v; want mode %v", path, info, err, want)
 		}
 	}
-	tool(t, dir, "sh", "-n", "root/DEBIAN/postinst")
-	tool(t, dir, "sh", "-n", "root/DEBIAN/prerm")
+	for _, script := range []string{"postinst", "prerm", "postrm"} {
+		tool(t, dir, "sh", "-n", "root/DEBIAN/"+script)
+	}
 }
 
 func TestVersionsSortForDpkgAsTheyDoInGit(t *testing.T) {
