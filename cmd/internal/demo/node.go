@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/openapi/client"
 )
@@ -43,7 +44,7 @@ func newNode(server *client.Client, spec openapi.NodeSpec, speed float64) *node 
 
 // run sends heartbeats until ctx ends, or until whoever watches deletes the node.
 func (n *node) run(ctx context.Context) error {
-	for wait := rand.N(time.Second); pause(ctx, wait); {
+	for wait := rand.N(time.Second); pause.For(ctx, wait); {
 		report := n.report(ctx)
 		reply, err := n.server.Heartbeat(ctx, n.spec.ID, report)
 		if client.StatusOf(err) == http.StatusConflict {

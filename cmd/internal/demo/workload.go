@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/openapi/client"
 )
@@ -72,7 +73,7 @@ func routeThrough(router *client.Client) submit {
 // keep submits until ctx ends or the server is gone. It outlasts a refusal, since whoever watches
 // may well stop or remove a queue.
 func (h *habit) keep(ctx context.Context, send submit) error {
-	for number, wait := 1, h.first; pause(ctx, wait); wait = h.every {
+	for number, wait := 1, h.first; pause.For(ctx, wait); wait = h.every {
 		for range 1 + h.extraApps {
 			if err := send(ctx, h.app(number)); err != nil && client.StatusOf(err) == 0 {
 				return err
@@ -92,13 +93,4 @@ func (h *habit) app(number int) openapi.AppSpec {
 	return openapi.AppSpec{
 		Name: fmt.Sprintf("%s-%d", h.name, number), Queue: h.queue, User: h.users[number%len(h.users)], Requests: []openapi.RequestSpec{request},
 	}
-}
-
-// pause returns false if ctx ends first.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return ctx.Err() == nil
 }

@@ -1,5 +1,5 @@
 // Package follow copies the output of an app's containers to a console, in whole lines, and reports
-// the app's progress. It imports the client, console, table and units from Bobbin.
+// the app's progress. It imports the client, console, pause, table and units from Bobbin.
 package follow
 
 import (
@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/bobbin/cmd/internal/console"
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/openapi/client"
 )
@@ -109,8 +110,8 @@ func (f *follower) watch(ctx context.Context) (err error) {
 		if err := f.list(ctx, ""); err != nil || app.Ended() && len(f.active) == 0 {
 			return err
 		}
-		if err := sleep(ctx, time.Until(f.nextSweep)); err != nil {
-			return err
+		if !pause.For(ctx, time.Until(f.nextSweep)) {
+			return ctx.Err()
 		}
 	}
 }
@@ -128,8 +129,8 @@ func (f *follower) awaitChanges(ctx context.Context) (more bool, err error) {
 		wait = min(wait, max(time.Until(f.nextSweep), 0))
 	}
 	if len(f.ended) > busyAfter {
-		if err := sleep(ctx, busyPause); err != nil {
-			return false, err
+		if !pause.For(ctx, busyPause) {
+			return false, ctx.Err()
 		}
 	}
 	reply, err := f.api.Allocate(ctx, f.app.ID, openapi.Allocate{After: f.cursor, WaitMS: wait.Milliseconds()})
@@ -201,13 +202,4 @@ func (f *follower) observe(ctx context.Context, c *openapi.Container) {
 		}
 		return nil
 	})
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(length):
-		return nil
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/bobbin/cmd/internal/console"
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/cmd/internal/table"
 	"example.com/bobbin/cmd/internal/units"
 	"example.com/bobbin/openapi"
@@ -25,7 +26,7 @@ func Progress(ctx context.Context, api *client.Client, appID string, to *console
 	p := progress{api: api.WithRetryFor(client.NoRetry), appID: appID, to: to, began: time.Now(), told: map[string]bool{}}
 	p.explainAt = p.began.Add(patience)
 	defer to.Status("")
-	for sleep(ctx, p.interval()) == nil {
+	for pause.For(ctx, p.interval()) {
 		err := p.report(ctx)
 		switch away := client.Temporary(err); {
 		case away && !p.away:

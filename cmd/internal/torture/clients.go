@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/openapi/client"
 )
@@ -19,7 +20,7 @@ func (r *round) submitApps(ctx context.Context, submitter int, dice *rand.Rand) 
 		spec := openapi.AppSpec{Name: fmt.Sprintf("job-%d-%d", submitter, n), Queue: []string{"default", cappedQueue}[dice.IntN(2)]}
 		if submitter == 0 {
 			r.submit(ctx, spec)
-			sleep(ctx, time.Millisecond)
+			pause.For(ctx, time.Millisecond)
 		} else {
 			r.runApp(ctx, spec, dice)
 		}
@@ -50,7 +51,7 @@ func (r *round) runApp(ctx context.Context, spec openapi.AppSpec, dice *rand.Ran
 	}
 	want := outcome{name: spec.Name, state: openapi.AppSucceeded, containers: *spec.Requests[0].Count}
 	if kill {
-		sleep(ctx, upTo(dice, 100*time.Millisecond))
+		pause.For(ctx, upTo(dice, 100*time.Millisecond))
 		r.ledger.expect(id, outcome{name: spec.Name, state: openapi.AppKilled})
 		call("killing", func() (*openapi.App, error) { return r.api.Kill(ctx, id, openapi.KillSpec{}) })
 		return
@@ -60,7 +61,7 @@ func (r *round) runApp(ctx context.Context, spec openapi.AppSpec, dice *rand.Ran
 		want.containers += *second.Count
 		call("growing", func() (*openapi.App, error) { return r.api.SetRequests(ctx, id, second) })
 	}
-	for sleep(ctx, 2*retryPause) {
+	for pause.For(ctx, 2*retryPause) {
 		app := call("reading", func() (*openapi.App, error) { return r.api.App(ctx, id) })
 		if app != nil && app.Containers.Pending+app.Containers.Active == 0 {
 			break
@@ -74,7 +75,7 @@ func (r *round) runApp(ctx context.Context, spec openapi.AppSpec, dice *rand.Ran
 
 func (r *round) followEvents(ctx context.Context) {
 	query := client.EventQuery{Limit: 1000, Wait: time.Second}
-	for sleep(ctx, time.Millisecond) {
+	for pause.For(ctx, time.Millisecond) {
 		page := insist(ctx, r, noGap, "resuming events at "+query.After, func() (*openapi.EventList, error) { return r.api.Events(ctx, query) })
 		if page != nil {
 			r.ledger.read(page.Items)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"example.com/bobbin/cmd/internal/pause"
 )
 
 // injectFaults kills servers the given number of times, and leaves them all running.
@@ -25,7 +27,7 @@ func (r *round) injectFaults(ctx context.Context, crashes int) {
 		r.startAll(ctx)
 		startTakes = time.Since(started)
 		leader := r.awaitLeader(ctx, nil)
-		sleep(ctx, upTo(dice, 250*time.Millisecond))
+		pause.For(ctx, upTo(dice, 250*time.Millisecond))
 		if dice.IntN(5) == 0 || r.counts.pauses == 0 {
 			leader = r.pause(ctx, dice, leader)
 		}
@@ -44,7 +46,7 @@ func (r *round) crashWhileStarting(ctx context.Context, dice *rand.Rand, startTa
 		r.await(ctx, "the database file", func() bool { _, err := os.Stat(r.db); return err == nil })
 		startTakes = 10 * time.Millisecond
 	}
-	sleep(ctx, upTo(dice, startTakes))
+	pause.For(ctx, upTo(dice, startTakes))
 	if victim.address() == "" {
 		r.counts.whileStarting++
 	}
@@ -69,7 +71,7 @@ func (r *round) awaitLeader(ctx context.Context, except *server) *server {
 				return true
 			}
 		}
-		return !sleep(ctx, retryPause)
+		return !pause.For(ctx, retryPause)
 	})
 	return leader
 }
@@ -83,8 +85,8 @@ func (r *round) pause(ctx context.Context, dice *rand.Rand, paused *server) *ser
 		leader = r.awaitLeader(ctx, paused)
 		r.counts.deposed++
 	}
-	sleep(ctx, upTo(dice, 200*time.Millisecond))
+	pause.For(ctx, upTo(dice, 200*time.Millisecond))
 	paused.signal(syscall.SIGCONT)
-	sleep(ctx, upTo(dice, 200*time.Millisecond))
+	pause.For(ctx, upTo(dice, 200*time.Millisecond))
 	return leader
 }

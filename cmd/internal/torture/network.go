@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"example.com/bobbin/cmd/internal/pause"
 )
 
 // network sends each call to a random server, and loses, delays and repeats some.
@@ -94,7 +96,7 @@ func (n *network) RoundTrip(request *http.Request) (_ *http.Response, err error)
 		_, err := n.deliver(to, request, body)
 		return nil, errors.Join(errLost, err)
 	case delayCall:
-		sleep(request.Context(), delay)
+		pause.For(request.Context(), delay)
 	case repeatCall:
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(request.Context()), 5*time.Second)
 		again := request.Clone(ctx)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/openapi/client"
 )
@@ -40,7 +41,7 @@ func (n *node) work(ctx context.Context) {
 		case !client.Temporary(err) && ctx.Err() == nil:
 			n.ledger.broken(survives, "registered node %s was refused: %v", n.id, err)
 		}
-		sleep(ctx, upTo(n.dice, 2*retryPause))
+		pause.For(ctx, upTo(n.dice, 2*retryPause))
 	}
 }
 

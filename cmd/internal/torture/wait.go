@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"example.com/bobbin/cmd/internal/pause"
 	"example.com/bobbin/openapi/client"
 )
 
@@ -22,18 +23,9 @@ func upTo(dice *rand.Rand, limit time.Duration) time.Duration {
 	return time.Duration(dice.Int64N(int64(limit)))
 }
 
-// sleep returns false if ctx has ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
-}
-
 // await polls condition, and fails the round if it does not come true.
 func (r *round) await(ctx context.Context, what string, condition func() bool) {
-	for deadline := time.Now().Add(patience); !condition() && sleep(ctx, 3*time.Millisecond); {
+	for deadline := time.Now().Add(patience); !condition() && pause.For(ctx, 3*time.Millisecond); {
 		if time.Now().After(deadline) {
 			r.fail(errors.New("gave up waiting for " + what))
 		}
@@ -50,7 +42,7 @@ func insist[T any](ctx context.Context, r *round, p promise, what string, call f
 		if !client.Temporary(err) && ctx.Err() == nil {
 			r.ledger.broken(p, "%s: %v", what, err)
 		}
-		sleep(ctx, retryPause)
+		pause.For(ctx, retryPause)
 	}
 	return nil
 }
