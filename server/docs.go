@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
-	echoSwagger "github.com/swaggo/echo-swagger"
+	swaggerFiles "github.com/swaggo/files/v2"
 
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/server/internal/auth"
@@ -79,6 +79,6 @@ func (s *Server) mountDocs() {
 	get("/docs/", func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, "/docs") })
 	get("/docs/docs.js", echo.StaticFileHandler("docs.js", docsPage))
 	for _, asset := range []string{"swagger-ui.css", "swagger-ui-bundle.js", "favicon-32x32.png"} {
-		get("/docs/"+asset, echoSwagger.WrapHandler)
+		get("/docs/"+asset, echo.StaticFileHandler(asset, swaggerFiles.FS))
 	}
 }
