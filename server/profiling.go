@@ -9,15 +9,9 @@ import (
 	"example.com/bobbin/server/internal/auth"
 )
 
-// ProfilingOptions set whether the server offers profiles.
-type ProfilingOptions struct {
-	// Enabled serves Go's profiles below /debug/pprof/, to admins.
-	Enabled bool
-}
-
 // mountProfiling leaves out pprof's cmdline, which would show a database's password.
 func (s *Server) mountProfiling() {
-	if !s.options.Profiling.Enabled {
+	if !s.options.Profiling {
 		return
 	}
 	for path, handler := range map[string]http.HandlerFunc{"": pprof.Index, ":name": pprof.Index, "profile": pprof.Profile, "trace": pprof.Trace} {

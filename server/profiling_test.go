@@ -16,7 +16,7 @@ func TestProfilesAreOffUnlessAskedFor(t *testing.T) {
 
 func TestProfilesAreForAdminsAlone(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, servertest.Auth, func(_ testing.TB, options *server.Options) { options.Profiling.Enabled = true })
+	s := servertest.Start(t, servertest.Auth, func(_ testing.TB, options *server.Options) { options.Profiling = true })
 	others := []*servertest.Client{s.As("vic", "viewer"), s.As("ann", "user"), s.As("n1", "node")}
 	for path, start := range map[string]string{
 		"": "<html>", "heap?debug=1": "heap profile", "profile?seconds=1": "\x1f\x8b", "trace?seconds=0.01": "go 1.",

@@ -38,6 +38,8 @@ type Options struct {
 	Auth bool
 	// AdminTokenFile, if set, gets a new admin token when Auth is on and the database has none.
 	AdminTokenFile string
+	// Profiling serves Go's profiles below /debug/pprof/, to admins.
+	Profiling bool
 	// TLS is nil for plain HTTP.
 	TLS *tls.Config
 	// ClientTimeout is how long a client may take to send a request, or stall a reply. It is
@@ -49,7 +51,6 @@ type Options struct {
 	Output     OutputOptions
 	Federation FederationOptions
 	Failover   FailoverOptions
-	Profiling  ProfilingOptions
 }
 
 // DefaultClientTimeout is the default of Options.ClientTimeout.

@@ -46,7 +46,7 @@ func (f *serveFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Output.Dir, "output-dir", "", "`directory` for the output of containers (default: the database's name plus .output)")
 	flags.Var((*units.Size)(&o.Output.MaxMB), "output-limit", "how much output to keep in all; the oldest goes first")
 	flags.Var((*units.Duration)(&o.Output.MaxAge), "output-keep", "how long to keep a container's output after it last wrote")
-	flags.BoolVar(&o.Profiling.Enabled, "profiling", false, "serve Go's profiles below /debug/pprof/, to admins")
+	flags.BoolVar(&o.Profiling, "profiling", false, "serve Go's profiles below /debug/pprof/, to admins")
 	f.logging.add(flags)
 	f.node.add(flags)
 	f.federation.add(flags)

@@ -73,8 +73,3 @@ func (c *Client) AppendLogs(ctx context.Context, id string, part LogsPart) error
 		header: http.Header{"Content-Type": {"application/octet-stream"}},
 	})
 }
-
-// SendLogs is AppendLogs with the fields of its part as arguments.
-func (c *Client) SendLogs(ctx context.Context, id, stream string, offset int64, skip bool, data []byte) error {
-	return c.AppendLogs(ctx, id, LogsPart{stream, offset, skip, data})
-}
