@@ -20,7 +20,8 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-// maxObjects bounds the objects in one body, since two bytes of JSON can ask for a large struct.
+// maxObjects bounds the objects in one body, since two bytes of JSON can ask for a large struct. So
+// can a null in a list, which counts as one.
 const maxObjects = 100_000
 
 var (
@@ -75,7 +76,7 @@ func decode(body []byte, v any, anyText bool) error {
 		return nil
 	}
 	findNUL := !anyText && bytes.Contains(body, escapedNUL)
-	if findNUL || len(body) > 2*maxObjects && bytes.Count(body, []byte("{")) > maxObjects {
+	if findNUL || len(body) > 2*maxObjects && bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("null")) > maxObjects {
 		if err := inspect(body, findNUL); err != nil {
 			return err
 		}
@@ -104,16 +105,16 @@ func inspect(body []byte, findNUL bool) error {
 	tokens := jsontext.NewDecoder(bytes.NewBuffer(body), grammarOnly)
 	for objects := 0; objects <= maxObjects; {
 		token, err := tokens.ReadToken()
-		switch {
+		switch within, _ := tokens.StackIndex(tokens.StackDepth()); {
 		case err != nil:
 			return nil
-		case token.Kind() == '{':
+		case token.Kind() == '{', token.Kind() == 'n' && within == '[':
 			objects++
 		case findNUL && token.Kind() == '"' && strings.ContainsRune(token.String(), 0):
 			return model.InvalidField(fieldPath(tokens.StackPointer()), "must not hold the character NUL")
 		}
 	}
-	return model.Errorf(model.Invalid, "invalid", "the body holds more than %d objects; an app takes at most %d unfinished requests",
+	return model.Errorf(model.Invalid, "invalid", "the body holds more than %d JSON objects, too many for one call; an app takes at most %d unfinished requests",
 		maxObjects, model.MaxUnfinishedRequests)
 }
 

@@ -98,6 +98,21 @@ func checkText(t *testing.T, value reflect.Value) {
 	}
 }
 
+func TestALongListIsRefusedBeforeItIsBuilt(t *testing.T) {
+	for _, item := range []string{"{}", "null"} {
+		var in openapi.SubmissionBatch
+		err := Decode([]byte(`{"submissions": [`+strings.Repeat(item+",", maxObjects)+item+`]}`), &in)
+		if !model.IsKind(err, model.Invalid) || len(in.Submissions) > 0 {
+			t.Errorf("a list of %s gave %d items and %v", item, len(in.Submissions), err)
+		}
+	}
+	const unset = `{"resources": {"vcores": 1}, "id": null, "count": null, "priority": null, "nodes": null, "racks": null, "gang": null,
+		"exclude_nodes": null, "partition": null, "command": null, "env": null, "work_dir": null}`
+	if _, err := readers["app"]([]byte(`{"name": "a", "requests": [` + strings.Repeat(unset+",", model.MaxUnfinishedRequests-1) + unset + `]}`)); err != nil {
+		t.Errorf("fields that are null gave %v", err)
+	}
+}
+
 func TestEmptyListsAreNeverNull(t *testing.T) {
 	var text strings.Builder
 	if err := Encode(&text, Orders(&model.Orders{}, nil)); err != nil {
