@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"example.com/bobbin/scheduler/model"
@@ -151,14 +152,21 @@ func (s *Store) EndedApps(ctx context.Context) (map[model.AppState]int64, error)
 func (s *Store) AppStates(ctx context.Context, ids []string) (map[string]model.AppState, error) {
 	states := map[string]model.AppState{}
 	return states, s.Read(ctx, func(tx *Tx) error {
-		for _, id := range ids {
-			key, _ := model.KeyOf(id)
-			found, err := Select(tx, scanOne[model.AppState], `SELECT state FROM apps WHERE key = ? AND id = ?`, key, id)
+		for part := range slices.Chunk(ids, keysInQuery) {
+			keys := make([]any, len(part))
+			for i, id := range part {
+				keys[i], _ = model.KeyOf(id)
+			}
+			err := tx.each(`SELECT id, state FROM apps WHERE key IN (`+placeholders(len(keys))+`)`, keys, func(rows *sql.Rows) error {
+				var app model.App
+				err := rows.Scan(&app.ID, &app.State)
+				if slices.Contains(part, app.ID) {
+					states[app.ID] = app.State
+				}
+				return err
+			})
 			if err != nil {
 				return err
-			}
-			if len(found) > 0 {
-				states[id] = found[0]
 			}
 		}
 		return nil

@@ -118,8 +118,6 @@ func selectContainers(tx *Tx, tables []string, where conditions, order container
 	return views, nil
 }
 
-const keysInQuery = 1000
-
 func completeContainers(tx *Tx, views []model.ContainerView) error {
 	requests, apps := map[int64]model.Request{}, map[int64]model.App{}
 	for i := range views {

@@ -6,6 +6,9 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
+// keysInQuery bounds the list of an IN.
+const keysInQuery = 1000
+
 // conditions is a WHERE clause under construction.
 type conditions struct {
 	clauses []string

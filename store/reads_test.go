@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/bobbin/scheduler/config"
@@ -171,6 +172,24 @@ func TestRetentionPrunesALittleAtATime(t *testing.T) {
 		_, err = f.Events(t.Context(), "0", 1)
 		refused(t, err, model.Gone)
 	})
+}
+
+func TestPostgresLooksKeysUpByIndex(t *testing.T) {
+	f := start(t, storetest.Postgres(t))
+	var apps []model.App
+	for key := range int64(2000) {
+		apps = append(apps, app(key+1, model.AppPending))
+		apps[key].IdempotencyKey = apps[key].ID
+	}
+	f.commit(model.Changes{Apps: apps})
+	storetest.Exec(t, f.target, `ANALYZE apps`)
+	plan, err := Fetch(t.Context(), f.Store, func(tx *Tx) ([]string, error) {
+		return Select(tx, scanOne[string], `EXPLAIN `+f.dialect.usedKeysQuery(), `["k"]`)
+	})
+	check(t, err)
+	if text := strings.Join(plan, "\n"); !strings.Contains(text, "Index Cond: (idempotency_key = wanted.value)") || strings.Contains(text, "Seq Scan on apps") {
+		t.Fatalf("every keyed submission reads all apps:\n%s", text)
+	}
 }
 
 func TestAnIdempotencyKeyOutlivesItsPrunedApp(t *testing.T) {

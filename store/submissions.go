@@ -32,11 +32,12 @@ func (s *Store) Submitted(ctx context.Context, keys []UserKey, now model.Time) (
 	})
 }
 
-// usedKeysQuery takes a JSON list of keys, so that one prepared statement serves any number.
+// usedKeysQuery takes a JSON list of keys, so that one prepared statement serves any number. With
+// EXISTS, PostgreSQL would guess that the list is long, and read every app's key.
 func (d *dialect) usedKeysQuery() string {
 	return d.translate(`SELECT value FROM ` + d.eachText + ` AS wanted
-		WHERE EXISTS (SELECT 1 FROM apps WHERE idempotency_key <> '' AND idempotency_key = value)
-		OR EXISTS (SELECT 1 FROM pruned_submissions WHERE idempotency_key = value)`)
+		WHERE (SELECT count(*) FROM apps WHERE idempotency_key <> '' AND idempotency_key = value) > 0
+		OR (SELECT count(*) FROM pruned_submissions WHERE idempotency_key = value) > 0`)
 }
 
 // usedKeys spares the full read for each key that nobody has used, which nearly every key is.
