@@ -46,6 +46,40 @@ func TestARepeatedSubmissionTakesEffectOnce(t *testing.T) {
 	})
 }
 
+func TestRepeatsInABatchWaitForNoCommitOfTheirOwn(t *testing.T) {
+	f := onSQLite(t)
+	id := f.submit(keyed("ann", "body"))
+	release := f.stall()
+	batch := async(func() ([]Submitted, error) {
+		return f.SubmitAll(t.Context(), []*model.Submission{job(1), keyed("ann", "body"), job(1)})
+	})
+	f.until(pendingApps(3))
+	equal(t, len(batch), 0)
+	release()
+	equal(t, succeeds(t, batch)[1].App.ID, id)
+}
+
+func TestARepeatFindsAnAppThatIsDroppedMeanwhile(t *testing.T) {
+	f := onSQLite(t)
+	f.patch(`{"retention": {"finished_apps": 0}}`)
+	id := f.submit(keyed("ann", "body"))
+	// The commit that ends and drops the app is held open, so the store still has it live.
+	release := f.stall()
+	async(func() (model.AppView, error) { return f.EndApp(t.Context(), admin, id, model.AppKilled, "") })
+	f.until(pendingApps(0))
+	dropping := async(func() (func(), error) { return f.stall(), nil })
+	f.until(func(t *term) bool { return len(t.filling.writes) == 1 })
+	release()
+	release = succeeds(t, dropping)
+	batch := async(func() ([]Submitted, error) {
+		return f.SubmitAll(t.Context(), []*model.Submission{job(1), keyed("ann", "body")})
+	})
+	f.until(pendingApps(1))
+	release()
+	repeat := succeeds(t, batch)[1]
+	equal(t, []any{repeat.Err, repeat.App.ID, repeat.App.State}, []any{nil, id, model.AppKilled})
+}
+
 func TestARetiredAppStillAnswers(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		ctx := t.Context()

@@ -53,7 +53,8 @@ func (e *Engine) SubmitAll(ctx context.Context, subs []*model.Submission) ([]Sub
 		return nil, err
 	}
 	defer unlock()
-	repeats, err := e.db.Submitted(ctx, keys, model.Time(time.Now().UnixMilli()))
+	now := model.Time(time.Now().UnixMilli())
+	repeats, err := e.db.Submitted(ctx, keys, now)
 	if err != nil {
 		return nil, err
 	}
@@ -61,13 +62,14 @@ func (e *Engine) SubmitAll(ctx context.Context, subs []*model.Submission) ([]Sub
 	var last *batch
 	for i, sub := range subs {
 		outcome := &outcomes[i]
-		if earlier := repeats[keyOf(sub)]; earlier != nil {
-			outcome.App, outcome.Err = e.repeat(ctx, sub, earlier)
-			continue
-		}
 		var seen *batch
-		outcome.App, seen, outcome.Err = t.submit(ctx, sub)
-		outcome.Created, last = outcome.Err == nil, cmp.Or(seen, last)
+		if earlier := repeats[keyOf(sub)]; earlier != nil {
+			outcome.App, seen, outcome.Err = t.repeat(ctx, sub, earlier, now)
+		} else {
+			outcome.App, seen, outcome.Err = t.submit(ctx, sub)
+			outcome.Created = outcome.Err == nil
+		}
+		last = cmp.Or(seen, last)
 	}
 	return outcomes, t.await(last)
 }
@@ -76,15 +78,30 @@ func keyOf(sub *model.Submission) store.UserKey {
 	return store.UserKey{User: sub.User, Key: sub.IdempotencyKey}
 }
 
-// repeat answers a submission whose key has made an app before.
-func (e *Engine) repeat(ctx context.Context, sub *model.Submission, earlier *store.StoredApp) (model.AppView, error) {
+// repeat is submit for a key that, as of asked, had made the app earlier.
+func (t *term) repeat(ctx context.Context, sub *model.Submission, earlier *store.StoredApp, asked model.Time) (app model.AppView, seen *batch, err error) {
 	switch {
 	case earlier.BodyHash != sub.BodyHash:
-		return model.AppView{}, KeyReused(earlier.ID)
+		return app, nil, KeyReused(earlier.ID)
 	case earlier.Retired:
-		return earlier.AppView, nil
+		return earlier.AppView, nil, nil
 	}
-	return e.App(ctx, earlier.ID)
+	seen, err = t.apply(ctx, func(s *scheduler.Scheduler, _ model.Time) (err error) {
+		app, err = s.App(earlier.ID)
+		return err
+	})
+	if !model.IsKind(err, model.NotFound) {
+		return app, seen, err
+	}
+	// It has just retired. Retention may drop it in the same commit, and then only its key finds it.
+	if err := t.await(seen); err != nil {
+		return app, nil, err
+	}
+	again, readErr := t.engine.db.Submitted(ctx, []store.UserKey{keyOf(sub)}, asked)
+	if retired := again[keyOf(sub)]; retired != nil {
+		return retired.AppView, nil, readErr
+	}
+	return app, nil, cmp.Or(readErr, err)
 }
 
 // submit returns, with its result or refusal, the batch that must commit before either is told.
