@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ type AllocateCall struct {
 	// After is the Next of the last reply, a seq, or empty.
 	After string
 	Wait  time.Duration
+	// Limit is the most containers to return, or 0 for MaxAllocated.
+	Limit int
 }
 
 // Allocation is the reply to an AllocateCall.
@@ -63,7 +66,7 @@ func (e *Engine) Allocate(ctx context.Context, caller model.Caller, appID string
 		if err := renew(); err != nil {
 			return false, err
 		}
-		reply.Containers, reply.Next, err = e.db.ChangedContainers(ctx, appID, call.After, MaxAllocated)
+		reply.Containers, reply.Next, err = e.db.ChangedContainers(ctx, appID, call.After, cmp.Or(call.Limit, MaxAllocated))
 		satisfied = len(reply.Containers) > 0 || reply.State.Ended() || !slices.Equal(reply.Preempting, warned)
 		return satisfied, err
 	})
