@@ -90,13 +90,15 @@ type Allocate struct {
 	Release []string `json:"release,omitempty"`
 	// The `next` of the last reply. Left out, the reply starts from the app's first container.
 	After string `json:"after,omitempty" example:""`
+	// The most containers to return, from 1 to 10,000, which is the default.
+	Limit int64 `json:"limit,omitempty" example:"100"`
 	// How long a reply with no containers may wait for one to change.
 	WaitMS int64 `json:"wait_ms,omitempty" example:"0"`
 }
 
 // AllocateReply tells a framework what has changed.
 type AllocateReply struct {
-	// The containers that have changed since `after`, as they are now; at most 10,000.
+	// The containers that have changed since `after`, as they are now; at most `limit`.
 	Containers []Container `json:"containers"`
 	// The cursor for the next call.
 	Next string `json:"next" example:"k3x9q2-42"`

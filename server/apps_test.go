@@ -154,6 +154,9 @@ func TestAllocateFollowsContainers(t *testing.T) {
 	granted := <-waiting
 	expect(t, "indexes", fieldOf(granted.Containers, func(c openapi.Container) int64 { return c.Index }), []int64{0, 1})
 
+	page := allocate(openapi.Allocate{Limit: 1})
+	expect(t, "pages", append(page.Containers, only(t, allocate(openapi.Allocate{After: page.Next}).Containers)), granted.Containers)
+
 	first, second := granted.Containers[0].ID, granted.Containers[1].ID
 	expect(t, "released by allocate", only(t, allocate(openapi.Allocate{After: granted.Next, Release: []string{first}}).Containers).State, "stopping")
 	expect(t, "released by route", servertest.Post[openapi.Container](s.Client, "/containers/"+second+"/release", nil).State, "stopping")

@@ -87,7 +87,7 @@ func (s *Server) allocate(c echo.Context) error {
 	if err := wire.CheckAllocate(&in); err != nil {
 		return err
 	}
-	call := engine.AllocateCall{Asks: asks, Release: in.Release, After: in.After, Wait: wire.Wait(in.WaitMS)}
+	call := engine.AllocateCall{Asks: asks, Release: in.Release, After: in.After, Limit: int(in.Limit), Wait: wire.Wait(in.WaitMS)}
 	allocation, err := s.engine.Allocate(contextOf(c), callerOf(c).Model(), c.Param("id"), call)
 	if err != nil {
 		return err
