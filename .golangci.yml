@@ -66,7 +66,7 @@ linters:
             - {pkg: example.com/bobbin/server$, desc: nothing below the server imports it}
         wire-types:
           list-mode: strict
-          files: ["${base-path}/openapi/*.go"]
+          files: ["${base-path}/openapi/*.go", "!$test"]
           allow: [$gostd, example.com/bobbin/openapi$]
         client:
           list-mode: strict

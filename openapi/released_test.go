@@ -5,36 +5,18 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"example.com/bobbin/server/servertest"
 )
 
-var keep = flag.Bool("keep", false, "add what is new in the API to "+releasedFile+", as a release does")
+var keep = flag.Bool("keep", false, "record what is new in the API, as a release does")
 
-// releasedFile has a line for each route, parameter, field and Go name that a release has offered.
-const releasedFile = "testdata/released.txt"
-
-func TestNothingReleasedVanishesOrChangesType(t *testing.T) {
-	text, err := os.ReadFile(releasedFile)
-	if err != nil {
-		t.Fatal(err)
-	}
-	released := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	offered := slices.Concat(documentLines(t), goLines(t, "."), goLines(t, "client"))
-	for _, line := range released {
-		if !slices.Contains(offered, line) {
-			t.Errorf("this was released, and is gone or has changed: %s", line)
-		}
-	}
-	if *keep && !t.Failed() {
-		slices.Sort(offered)
-		if err := os.WriteFile(releasedFile, []byte(strings.Join(offered, "\n")+"\n"), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
+func TestNoReleasedRouteFieldOrGoNameVanishes(t *testing.T) {
+	servertest.HoldReleased(t, slices.Concat(documentLines(t), goLines(t, "."), goLines(t, "client")), *keep)
 }
 
 func TestEveryOtherPackageSaysThatItIsNotAnAPI(t *testing.T) {

@@ -27,7 +27,7 @@ func newWeightsCommand() *cobra.Command {
 	return r.calls(cmd, func(api *client.Client, _ []string) (err error) {
 		var weights *openapi.Weights
 		if *generate || *dryRun {
-			weights, err = api.Federation().GenerateWeights(cmd.Context(), *queue, *dryRun)
+			weights, err = api.Federation().GenerateWeights(cmd.Context(), client.GenerateOptions{Queue: *queue, DryRun: *dryRun})
 		} else {
 			weights, err = api.Federation().Weights(cmd.Context(), *queue)
 		}

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"iter"
+	"maps"
 	"net/http"
 
 	"example.com/bobbin/openapi"
@@ -64,11 +65,19 @@ func (f Federation) Weights(ctx context.Context, queue string) (*openapi.Weights
 	return fetch[openapi.Weights](ctx, f.c, call{method: http.MethodGet, path: route("/federation/weights"), query: params{"queue": queue}.values()})
 }
 
-// GenerateWeights runs the load policy now, and returns what Weights would. A dry run stores nothing.
-func (f Federation) GenerateWeights(ctx context.Context, queue string, dryRun bool) (*openapi.Weights, error) {
+// GenerateOptions qualifies a run of the load policy.
+type GenerateOptions struct {
+	// Queue chooses the weights that are returned, as in Weights.
+	Queue string
+	// DryRun stores nothing.
+	DryRun bool
+}
+
+// GenerateWeights runs the load policy now, and returns what Weights would.
+func (f Federation) GenerateWeights(ctx context.Context, options GenerateOptions) (*openapi.Weights, error) {
 	return fetch[openapi.Weights](ctx, f.c, call{
 		method: http.MethodPost, path: route("/federation/weights/generate"),
-		query: params{"queue": queue, "dry_run": flag(dryRun)}.values(), repeat: repeatUndelivered,
+		query: params{"queue": options.Queue, "dry_run": flag(options.DryRun)}.values(), repeat: repeatUndelivered,
 	})
 }
 
@@ -122,10 +131,9 @@ func (f Federation) Requests(ctx context.Context, id string) iter.Seq2[openapi.R
 // Containers returns the page of an app's containers that follows after, which is empty for the
 // first. It is a page, not an iterator, because it also names the sub-clusters that did not answer.
 func (f Federation) Containers(ctx context.Context, id string, filter ContainerFilter, after string) (*openapi.FederatedContainers, error) {
-	return fetch[openapi.FederatedContainers](ctx, f.c, call{
-		method: http.MethodGet, path: route("/federation/apps/%s/containers", id),
-		query: params{"state": filter.State, "after": after, "limit": number(openapi.MaxLimit)}.values(),
-	})
+	query := params{"after": after, "limit": number(openapi.MaxLimit)}.values()
+	maps.Copy(query, filter.values())
+	return fetch[openapi.FederatedContainers](ctx, f.c, call{method: http.MethodGet, path: route("/federation/apps/%s/containers", id), query: query})
 }
 
 // Finish ends an app and all its parts as succeeded or failed.

@@ -107,7 +107,7 @@ func TestACallThatCouldActTwiceIsRepeatedOnlyIfItDidNothing(t *testing.T) {
 			return err
 		},
 		"weights": func(ctx context.Context, api *client.Client) error {
-			_, err := api.Federation().GenerateWeights(ctx, "", false)
+			_, err := api.Federation().GenerateWeights(ctx, client.GenerateOptions{})
 			return err
 		},
 		"delete": func(ctx context.Context, api *client.Client) error { return api.DeleteNode(ctx, "n1") },

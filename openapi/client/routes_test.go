@@ -150,7 +150,7 @@ func TestFederation(t *testing.T) {
 	want(t, must(router.Policy(ctx, "root.default")).Router, "uniform")
 	want(t, len(all(router.Policies(ctx))), 2)
 	want(t, router.DeletePolicy(ctx, "root.default"), nil)
-	must(router.GenerateWeights(ctx, "root.default", false))
+	must(router.GenerateWeights(ctx, client.GenerateOptions{Queue: "root.default"}))
 	want(t, must(router.Weights(ctx, "")).Items[0].LoadFactor, 0.5)
 	want(t, all(router.WeightsHistory(ctx, "root"))[0].Items[0].SubclusterID, "east")
 
