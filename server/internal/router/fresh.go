@@ -32,10 +32,16 @@ func (r *Router) dialFresh(ctx context.Context, address string) (carrier, error)
 		request.Close = true
 		// A refusal may come before the body is all sent, so a failed write is still followed by a read.
 		writeErr := request.Write(conn)
-		response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 2*maxReplyBytes)), request)
-		if err != nil {
-			return nil, true, cmp.Or(ctx.Err(), writeErr, err)
+		replies := bufio.NewReader(io.LimitReader(conn, 2*maxReplyBytes))
+		for {
+			response, err := http.ReadResponse(replies, request)
+			if err != nil {
+				return nil, true, cmp.Or(ctx.Err(), writeErr, err)
+			}
+			// A proxy may send interim replies first.
+			if response.StatusCode >= http.StatusOK {
+				return response, true, nil
+			}
 		}
-		return response, true, nil
 	}, nil
 }

@@ -268,6 +268,19 @@ func TestRepliesThatAreNotASubclusters(t *testing.T) {
 	}
 }
 
+func TestAnInterimReplyIsPassedOver(t *testing.T) {
+	t.Parallel()
+	router, east, _ := federate(t)
+	east.inject(func(w http.ResponseWriter, _ *http.Request, _ func() *httptest.ResponseRecorder) bool {
+		w.WriteHeader(http.StatusContinue)
+		return false
+	})
+	app := submit(router.Client, appOf("", ""))
+	st.Eventually(t, "the part to be confirmed", func() bool {
+		return st.Get[openapi.FederatedApp](router.Client, pathOf(app)).Parts[0].AppID != ""
+	})
+}
+
 func TestAHangingSubclusterHoldsUpOnlyItself(t *testing.T) {
 	t.Parallel()
 	router, east, west := federate(t)
