@@ -67,6 +67,8 @@ func TestBadInputIsRefusedByNameAndChangesNothing(t *testing.T) {
 		{"PATCH " + app, `{"queue": ""}`, 422, "queue"},
 		{"POST " + app + "/finish", `{"state": "killed"}`, 422, "succeeded, failed"},
 		{"POST " + app + "/allocate", `{"wait_ms": -1}`, 422, "wait_ms"},
+		{"POST " + app + "/allocate", `{"limit": -1}`, 422, "limit"},
+		{"POST " + app + "/allocate", `{"limit": 10001}`, 422, "limit"},
 		{"POST " + app + "/allocate", `{"after": "nonsense"}`, 422, "after"},
 		{"POST /nodes", `{"id": "-n", "resources": {}}`, 422, "id: must be 1 to 253"},
 		{"POST /nodes", `{"id": "` + strings.Repeat("n", 254) + `", "resources": {}}`, 422, "id: must be 1 to 253"},

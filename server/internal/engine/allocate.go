@@ -18,7 +18,7 @@ type AllocateCall struct {
 	// After is the Next of the last reply, a seq, or empty.
 	After string
 	Wait  time.Duration
-	// Limit is the most containers to return, or 0 for MaxAllocated.
+	// Limit is the most containers to return, or 0 for model.MaxAllocated. The rest follow from Next.
 	Limit int
 }
 
@@ -30,9 +30,6 @@ type Allocation struct {
 	// State is the app's.
 	State model.AppState
 }
-
-// MaxAllocated is the most containers in one Allocation. The rest follow from its Next.
-const MaxAllocated = 10_000
 
 // Allocate applies a framework's call and returns the containers that have changed. It waits until
 // one has, a preemption is announced or the app ends, but for no more than half the app's lease.
@@ -66,7 +63,7 @@ func (e *Engine) Allocate(ctx context.Context, caller model.Caller, appID string
 		if err := renew(); err != nil {
 			return false, err
 		}
-		reply.Containers, reply.Next, err = e.db.ChangedContainers(ctx, appID, call.After, cmp.Or(call.Limit, MaxAllocated))
+		reply.Containers, reply.Next, err = e.db.ChangedContainers(ctx, appID, call.After, cmp.Or(call.Limit, model.MaxAllocated))
 		satisfied = len(reply.Containers) > 0 || reply.State.Ended() || !slices.Equal(reply.Preempting, warned)
 		return satisfied, err
 	})

@@ -55,6 +55,8 @@ type request struct {
 	// Spec has no count.
 	Spec openapi.RequestSpec `json:"spec"`
 	extent
+	// bytes is the length of Spec as JSON, or 0 until that is needed.
+	bytes int
 }
 
 // extent says how much of a request is wanted, and how many of its indexes have been given to parts.

@@ -131,19 +131,40 @@ func pagePath(path string, filter url.Values, after string, limit int) string {
 	return path + "?" + values.Encode()
 }
 
+// pageSize is how many of a part's containers or requests fit in one reply, given that each repeats its
+// request's command and env.
+func (a *app) pageSize(p *part) int {
+	// rest allows for ids, times and diagnostics.
+	const rest = 2 * wire.MaxText
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	largest := 0
+	for _, pc := range p.Pieces {
+		if req := a.requests[pc.Request]; req != nil {
+			if req.bytes == 0 {
+				text, _ := json.Marshal(&req.Spec)
+				req.bytes = len(text)
+			}
+			largest = max(largest, req.bytes)
+		}
+	}
+	// A master is one more container, which may be as large as a body.
+	return min((maxReplyBytes-openapi.MaxBodyBytes)/(largest+rest), openapi.MaxLimit)
+}
+
 // listAll reads every page of a list, within the time of one call.
-func listAll[T any](ctx context.Context, r *Router, l *link, path string) ([]T, *failure) {
-	const maxPages = 1000
+func listAll[T any](ctx context.Context, r *Router, l *link, path string, limit int) ([]T, *failure) {
+	const maxItems = 1_000_000
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var items []T
 	after := ""
-	for range maxPages {
+	for range maxItems / limit {
 		var page openapi.List[T]
-		if f := r.send(ctx, l, get(pagePath(path, nil, after, openapi.MaxLimit)), &page); f != nil {
+		if f := r.send(ctx, l, get(pagePath(path, nil, after, limit)), &page); f != nil {
 			return nil, f
 		}
-		items = append(items, page.Items[:min(len(page.Items), openapi.MaxLimit)]...)
+		items = append(items, page.Items[:min(len(page.Items), limit)]...)
 		if after = page.Next; after == "" {
 			return items, nil
 		}

@@ -36,7 +36,7 @@ func (r *Router) Containers(ctx context.Context, caller auth.Caller, id, state, 
 		// On a full page, one more item shows whether another page follows.
 		room := limit - len(list.Items)
 		if f := r.readPart(ctx, a, p, func(ctx context.Context, l *link, path string) *failure {
-			return r.send(ctx, l, get(pagePath(path+"/containers", filter, inner, max(room, 1))), &page)
+			return r.send(ctx, l, get(pagePath(path+"/containers", filter, inner, min(max(room, 1), a.pageSize(p)))), &page)
 		}); f != nil {
 			if f.refused() && inner != "" {
 				return list, badCursor()

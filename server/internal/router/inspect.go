@@ -32,7 +32,7 @@ func (r *Router) inspect(ctx context.Context, l *link, a *app, p *part) (f *fail
 	}
 	if drain && f == nil {
 		var requests []openapi.Request
-		requests, f = listAll[openapi.Request](ctx, r, l, path+"/requests")
+		requests, f = listAll[openapi.Request](ctx, r, l, path+"/requests", a.pageSize(p))
 		a.locked(func() {
 			p.drained = f == nil && !a.lags(p)
 			if i := slices.IndexFunc(requests, func(req openapi.Request) bool { return req.GivenUp > 0 }); i >= 0 {
@@ -64,16 +64,17 @@ func (r *Router) checkMaster(ctx context.Context, l *link, a *app, path string) 
 
 // track reads a part's changed containers, so that finished indexes do not run again if it must move.
 func (r *Router) track(ctx context.Context, l *link, a *app, p *part, path string) *failure {
-	const maxPages = 20
+	const maxPages = 100
+	limit := a.pageSize(p)
 	for range maxPages {
 		var changes openapi.AllocateReply
-		if f := r.send(ctx, l, post(path+"/allocate", openapi.Allocate{After: p.Cursor}), &changes); f != nil {
+		if f := r.send(ctx, l, post(path+"/allocate", openapi.Allocate{After: p.Cursor, Limit: int64(limit)}), &changes); f != nil {
 			if f.refused() {
 				a.locked(func() { p.Cursor = "" })
 			}
 			return f
 		}
-		last := len(changes.Containers) < openapi.MaxLimit
+		last := len(changes.Containers) < limit
 		a.locked(func() {
 			pieces := p.byID()
 			for i := range changes.Containers {

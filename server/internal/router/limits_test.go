@@ -25,6 +25,21 @@ func TestAWeightThatIsNotFiniteIsRefused(t *testing.T) {
 	setPolicy(router.Client, `{"router_weights": null, "allocation_weights": {"null": 1}, "headroom_alpha": null}`)
 }
 
+func TestAPartsContainersMayOutweighOneReply(t *testing.T) {
+	t.Parallel()
+	const count = 18
+	router, east, _ := federate(t)
+	setPolicy(router.Client, `{"router": "priority", "allocation_weights": {"west": 0}}`)
+	app := submit(router.Client, appOf(spans, `"count": 18, "env": {"LARGE": "`+strings.Repeat("x", 1<<20)+`"}`))
+	east.beat()
+	want(t, "the containers that run", len(east.running), count)
+	east.exitAll(0)
+	want(t, "succeeded", awaitState(t, router.Client, app, openapi.AppSucceeded).Containers.Succeeded, count)
+	first := st.Get[openapi.FederatedContainers](router.Client, pathOf(app)+"/containers")
+	rest := st.Items[openapi.Container](router.Client, pathOf(app)+"/containers?after="+first.Next)
+	want(t, "the containers listed", len(first.Items)+len(rest), count)
+}
+
 func TestAnAdminACLHoldsAtTheRouter(t *testing.T) {
 	t.Parallel()
 	router, east, _ := federate(t, st.Auth)

@@ -73,7 +73,7 @@ func (r *Router) listNodes(l *link) (listed <-chan struct{}, began time.Time) {
 	}
 	l.listing, l.listingAt = make(chan struct{}), time.Now()
 	go func() {
-		nodes, f := listAll[node](r.ctx, r, l, "/nodes")
+		nodes, f := listAll[node](r.ctx, r, l, "/nodes", openapi.MaxLimit)
 		var ids []string
 		for _, n := range nodes {
 			if n.State != openapi.NodeLost {

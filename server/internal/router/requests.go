@@ -19,7 +19,7 @@ func (r *Router) Requests(ctx context.Context, caller auth.Caller, id string) ([
 	reported := map[*part][]openapi.Request{}
 	for _, p := range a.partsWhere((*part).readable) {
 		if f := r.readPart(ctx, a, p, func(ctx context.Context, l *link, path string) (f *failure) {
-			reported[p], f = listAll[openapi.Request](ctx, r, l, path+"/requests")
+			reported[p], f = listAll[openapi.Request](ctx, r, l, path+"/requests", a.pageSize(p))
 			return f
 		}); f != nil {
 			return nil, f.unavailable()

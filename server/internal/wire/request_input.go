@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -31,6 +32,7 @@ func CheckAllocate(in *openapi.Allocate) error {
 	var c Checker
 	c.Words("release", in.Release)
 	c.Text("after", in.After, MaxWord)
+	c.Range("limit", cmp.Or(in.Limit, model.MaxAllocated), 1, model.MaxAllocated)
 	c.Duration("wait_ms", in.WaitMS)
 	return c.Err()
 }
