@@ -81,7 +81,7 @@ func (w *Write) isolate(tx *Tx) error {
 	if err := tx.script(`SAVEPOINT write`); err != nil {
 		return err
 	}
-	if w.Err = Refusal(w.Run(tx)); w.Err != nil {
+	if w.Err = asRefusal(w.Run(tx)); w.Err != nil {
 		if err := tx.script(`ROLLBACK TO write`); err != nil {
 			return errors.Join(w.Err, err)
 		}

@@ -140,7 +140,7 @@ func (c jsonColumn) Scan(column any) error {
 // Read runs read on one committed snapshot. Its error is a *model.Error: any other is wrapped in an
 // Unavailable one.
 func (s *Store) Read(ctx context.Context, read func(*Tx) error) error {
-	return Refusal(s.read(ctx, read))
+	return asRefusal(s.read(ctx, read))
 }
 
 func (s *Store) read(ctx context.Context, read func(*Tx) error) error {
@@ -168,9 +168,9 @@ func Fetch[T any](ctx context.Context, s *Store, read func(*Tx) (T, error)) (res
 	return result, err
 }
 
-// Refusal returns nil and a *model.Error as they are, and wraps a failure of the database in an
+// asRefusal returns nil and a *model.Error as they are, and wraps a failure of the database in an
 // Unavailable one.
-func Refusal(err error) error {
+func asRefusal(err error) error {
 	if _, ok := errors.AsType[*model.Error](err); ok || err == nil {
 		return err
 	}

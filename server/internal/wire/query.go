@@ -12,8 +12,8 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-// MaxWait is where the wait_ms of a long poll is capped.
-const MaxWait = 5 * time.Minute
+// maxWait is where the wait_ms of a long poll is capped.
+const maxWait = 5 * time.Minute
 
 // CheckQuery refuses a query string that is malformed, or has a parameter twice or one that is not known.
 func CheckQuery(raw string, known []string) error {
@@ -80,11 +80,11 @@ func (q *Query) Bool(name string) bool {
 	return value
 }
 
-// Wait returns wait_ms, capped at MaxWait.
+// Wait returns wait_ms, capped at maxWait.
 func (q *Query) Wait() time.Duration { return Wait(q.Int("wait_ms", 0, 0, model.MaxDurationMS)) }
 
-// Wait converts a checked wait_ms, and caps it at MaxWait.
-func Wait(ms int64) time.Duration { return min(time.Duration(ms)*time.Millisecond, MaxWait) }
+// Wait converts a checked wait_ms, and caps it at maxWait.
+func Wait(ms int64) time.Duration { return min(time.Duration(ms)*time.Millisecond, maxWait) }
 
 // Limit returns the size of a page.
 func (q *Query) Limit() int { return int(q.Int("limit", openapi.DefaultLimit, 1, openapi.MaxLimit)) }
