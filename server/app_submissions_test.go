@@ -56,7 +56,7 @@ func TestABadBatchIsRefusedWhole(t *testing.T) {
 	s := servertest.Start(t)
 	for cause, body := range map[string]any{
 		"submissions[1].idempotency_key": openapi.SubmissionBatch{Submissions: []openapi.Submission{keyedApp("k"), keyedApp("k")}},
-		"submissions[1].app.nmae":        `{"submissions": [{"app": {"name": "a"}}, {"app": {"nmae": "a"}}]}`,
+		"submissions[1].app.title":       `{"submissions": [{"app": {"name": "a"}}, {"app": {"title": "a"}}]}`,
 		"at most 1000":                   openapi.SubmissionBatch{Submissions: slices.Repeat([]openapi.Submission{{App: openapi.AppSpec{Name: "a"}}}, 1001)},
 	} {
 		s.Call(http.MethodPost, "/submissions", body).Refused(http.StatusUnprocessableEntity, cause)
