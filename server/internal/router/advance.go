@@ -51,6 +51,7 @@ func (r *Router) instruct(ctx context.Context, l *link, a *app, p *part) *failur
 	var amending int
 	var orders []order
 	var specs []openapi.RequestSpec
+	var over func()
 	a.locked(func() {
 		read = get(appPath(p.Seen.ID))
 		switch c = read; {
@@ -70,11 +71,15 @@ func (r *Router) instruct(ctx context.Context, l *link, a *app, p *part) *failur
 				c = post(read.path+"/requests", openapi.RequestBatch{Requests: specs})
 			}
 		}
+		over = a.sending(orders)
 	})
 	if r.flush(a) != nil {
 		return nil
 	}
 	seen, f := r.sendForApp(ctx, l, c)
+	if f == nil || !f.connected || f.turnedAway() {
+		a.locked(over)
+	}
 	if f.is(openapi.CodeAppEnded) {
 		orders, amending = nil, 0
 		seen, f = r.sendForApp(ctx, l, read)

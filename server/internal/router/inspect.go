@@ -9,10 +9,10 @@ import (
 )
 
 // inspect learns what a part's totals do not say: whether its master runs, which indexes are done,
-// and whether any has failed for good.
+// whether any has failed for good, and whether a late call has changed a count.
 func (r *Router) inspect(ctx context.Context, l *link, a *app, p *part) (f *failure) {
 	var path string
-	var master, track, drain bool
+	var master, track, drain, recount bool
 	a.locked(func() {
 		if a.ended() || p.Dropped || p.Seen.Ended() {
 			return
@@ -23,6 +23,7 @@ func (r *Router) inspect(ctx context.Context, l *link, a *app, p *part) (f *fail
 		// Reading the changes would renew a lease, which is for the app's own driver to do.
 		track = counts.Succeeded != p.Tracked && (!p.Lead || a.spec.App.LeaseMS == 0)
 		drain = a.spec.Span && *a.spec.App.AutoFinish && !p.drained && counts.Pending+counts.Active == 0 && !a.lags(p)
+		recount = slices.ContainsFunc(p.Pieces, (*piece).mayBeOverwritten)
 	})
 	if master {
 		f = r.checkMaster(ctx, l, a, path)
@@ -30,10 +31,13 @@ func (r *Router) inspect(ctx context.Context, l *link, a *app, p *part) (f *fail
 	if track && f == nil {
 		f = r.track(ctx, l, a, p, path)
 	}
-	if drain && f == nil {
+	if (drain || recount) && f == nil {
 		var requests []openapi.Request
 		requests, f = listAll[openapi.Request](ctx, r, l, path+"/requests", a.pageSize(p))
 		a.locked(func() {
+			if a.noticeLateCalls(p, requests); !drain {
+				return
+			}
 			p.drained = f == nil && !a.lags(p)
 			if i := slices.IndexFunc(requests, func(req openapi.Request) bool { return req.GivenUp > 0 }); i >= 0 {
 				p.gaveUp = requests[i].ID

@@ -32,6 +32,8 @@ type piece struct {
 	Sent *int64 `json:"sent,omitempty"`
 	// Unsure says that the sub-cluster may have another count than Sent.
 	Unsure bool `json:"unsure,omitempty"`
+	// Unanswered holds the counts of calls that got no answer, and so may yet overwrite a later one.
+	Unanswered []int64 `json:"unanswered,omitempty"`
 	// Done holds the indexes known to need no further container, sorted and merged.
 	Done []span `json:"done,omitempty"`
 }

@@ -2,6 +2,7 @@ package router_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -128,6 +129,34 @@ func TestAChangeOutlivesAnUnreachablePart(t *testing.T) {
 	east.await(0, 2)
 	west.await(1, 3)
 	wantCounts(t, st.Decode[openapi.FederatedApp](setCount(router, app, "4")), map[string]int64{"east": 2, "west": 2})
+}
+
+func TestACountThatArrivesLateIsPutRight(t *testing.T) {
+	t.Parallel()
+	for name, fields := range map[string]string{"spanning": spans, "whole": ""} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			router, east, _ := federate(t)
+			setPolicy(router.Client, `{"router": "priority", "allocation_weights": {"west": 0}}`)
+			app := submit(router.Client, appOf(fields, ""))
+			delayed := make(chan func() *httptest.ResponseRecorder, 1)
+			east.inject(func(_ http.ResponseWriter, r *http.Request, forward func() *httptest.ResponseRecorder) bool {
+				if r.Method == http.MethodPost && len(delayed) == 0 {
+					delayed <- forward
+					hangUp()
+				}
+				return false
+			})
+			for _, count := range []string{"2", "3"} {
+				st.Eventually(t, "the count to be taken", func() bool { return setCount(router, app, count).Status == http.StatusOK })
+			}
+			east.heal()
+			router.Restart()
+			st.Get[openapi.FederatedApp](router.Client, pathOf(app))
+			want(t, "the reply to the late call", (<-delayed)().Code, http.StatusOK)
+			east.await(0, 1, 2)
+		})
+	}
 }
 
 func TestSpanningWorkWaitsForItsMasterAndEndsWithIt(t *testing.T) {
