@@ -155,7 +155,7 @@ func readSettings(paths []string, log *slog.Logger) (*engine.SettingsFile, error
 	if err != nil {
 		return nil, err
 	}
-	return &engine.SettingsFile{Path: strings.Join(paths, ", "), Content: []byte(loaded.Hash), Settings: loaded.Settings}, nil
+	return &engine.SettingsFile{Path: strings.Join(paths, ", "), Hash: loaded.Hash, Settings: loaded.Settings}, nil
 }
 
 // background adds work that runs while the server serves. It must return soon after ctx ends.

@@ -116,7 +116,11 @@ func TestTheLongestQueuePathCanBeStored(t *testing.T) {
 			path += rand.Text()
 		}
 		f.commit(model.Changes{CreatedQueues: []string{path}, Usage: []model.Usage{{Queue: path, Seconds: 1}}})
+		check(t, f.Write(t.Context(), func(tx *Tx) error { return tx.PutFederationPolicy(&FederationPolicy{Queue: path}) }))
 		equal(t, f.reopen().State.Queues, []string{path})
+		policies, err := Fetch(t.Context(), f.Store, (*Tx).FederationPolicies)
+		check(t, err)
+		equal(t, policies, []FederationPolicy{{Queue: path}})
 	})
 }
 

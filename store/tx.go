@@ -113,7 +113,7 @@ func (d *dialect) statementContext(ctx context.Context) context.Context {
 func clean(args []any) []any {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok && (strings.IndexByte(text, 0) >= 0 || !utf8.ValidString(text)) {
-			args[i] = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+			args[i] = model.Storable(text)
 		}
 	}
 	return args

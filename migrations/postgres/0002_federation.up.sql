@@ -16,11 +16,12 @@ CREATE TABLE federation_subclusters (
 );
 
 CREATE TABLE federation_policies (
-    queue              TEXT PRIMARY KEY,
+    queue              TEXT NOT NULL,
     router             TEXT NOT NULL,
     router_weights     TEXT NOT NULL, -- JSON
     allocation_weights TEXT NOT NULL, -- JSON
-    headroom_alpha     DOUBLE PRECISION NOT NULL
+    headroom_alpha     DOUBLE PRECISION NOT NULL,
+    EXCLUDE USING hash (queue WITH =) -- a path may be too long for a B-tree
 );
 
 -- One row for each run of the load policy.

@@ -53,3 +53,8 @@ func KeyOf(id string) (int64, bool) {
 	key, err := strconv.ParseInt(id[strings.LastIndexByte(id, '-')+1:], 10, 64)
 	return key, err == nil && key > 0
 }
+
+// Storable replaces what some database refuses in text: NUL, and bytes that are not UTF-8.
+func Storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}

@@ -198,7 +198,7 @@ func file(t *testing.T, content string) *SettingsFile {
 	t.Helper()
 	settings, err := config.Parse([]byte(content))
 	check(t, err)
-	return &SettingsFile{Path: "site.yaml", Content: []byte(content), Settings: settings}
+	return &SettingsFile{Path: "site.yaml", Hash: content, Settings: settings}
 }
 
 func (f *fixture) hasSettings(version, intervalMS int64) {

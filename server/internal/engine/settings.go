@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -16,8 +15,8 @@ import (
 // SettingsFile is the file that a server was started with.
 type SettingsFile struct {
 	Path string
-	// Content tells one file from another: its bytes, or a hash of them.
-	Content  []byte
+	// Hash tells one content from another.
+	Hash     string
 	Settings config.Settings
 }
 
@@ -115,8 +114,8 @@ func (t *term) applyFile(loaded *store.Loaded, atStart bool) error {
 		return t.configure(t.ctx, config.Default(), model.SettingsVersion{Source: sourceDefault})
 	}
 	var err error
-	if hash := fmt.Sprintf("%x", sha256.Sum256(e.file.Content)); hash != loaded.FileHash {
-		err = t.configure(t.ctx, e.file.Settings, model.SettingsVersion{Source: sourceFile, FileHash: hash})
+	if e.file.Hash != loaded.FileHash {
+		err = t.configure(t.ctx, e.file.Settings, model.SettingsVersion{Source: sourceFile, FileHash: e.file.Hash})
 		if err == nil && loaded.Settings.Source == sourceAPI {
 			e.log.Warn(fmt.Sprintf("the settings file replaced changes made through the API; version %d in /api/v1/config/history holds them",
 				loaded.Settings.Version), "file", e.file.Path)

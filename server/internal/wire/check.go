@@ -156,7 +156,7 @@ func eachFault[V any](entries map[string]V, bad func(name string, value V) bool,
 
 // CleanText makes text that cannot be refused fit for any database: UTF-8 without NUL, cut to maxBytes.
 func CleanText(text string, maxBytes int) string {
-	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+	text = model.Storable(text)
 	if len(text) > maxBytes {
 		return strings.Clone(strings.ToValidUTF8(text[:maxBytes], ""))
 	}
