@@ -2,13 +2,18 @@ package router
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"runtime"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/store"
 )
+
+// compact leaves out the many fields of a row that are zero, and lets no text fail a commit.
+var compact = json.JoinOptions(json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 func decodeApp(row *store.RoutedApp) (*app, error) {
 	a := &app{
@@ -38,13 +43,13 @@ func (a *app) encode() (*store.RoutedApp, error) {
 		row.BodyHash = ""
 	}
 	if a.specVersion > a.saved {
-		spec, err := json.Marshal(&a.spec)
+		spec, err := json.Marshal(&a.spec, compact)
 		if err != nil {
 			return nil, err
 		}
 		row.Spec = string(spec)
 	}
-	progress, err := json.Marshal(&a.progress)
+	progress, err := json.Marshal(&a.progress, compact)
 	row.Progress = string(progress)
 	return row, err
 }
