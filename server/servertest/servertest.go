@@ -52,7 +52,7 @@ type Server struct {
 // Start starts a server, and returns once it answers.
 func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
-	s := &Server{Client: NewClient(t, ""), address: "127.0.0.1:0"}
+	s := &Server{Client: NewClient(t, "")}
 	s.Options = server.Options{
 		DB: filepath.Join(t.TempDir(), "bobbin.db"), Version: "test",
 		Log: slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
@@ -60,7 +60,7 @@ func Start(t testing.TB, options ...Option) *Server {
 	for _, option := range options {
 		option(t, &s.Options)
 	}
-	s.Restart()
+	s.serve(Listen(t))
 	t.Cleanup(s.Stop)
 	if s.Options.Auth {
 		s.Token = s.As("root", openapi.RoleAdmin).Token
@@ -72,14 +72,16 @@ func Start(t testing.TB, options ...Option) *Server {
 func (s *Server) Restart() {
 	s.t.Helper()
 	s.Stop()
+	s.serve(listenAt(s.t, func() string { return s.address }))
+}
+
+func (s *Server) serve(listener net.Listener) {
+	s.t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.address)
-	if err != nil {
-		s.t.Fatal(err)
-	}
 	s.address = listener.Addr().String()
 	s.URL = "http://" + s.address
 	s.Options.URL = s.URL
+	var err error
 	if s.Running, err = server.Open(ctx, s.Options); err != nil {
 		s.t.Fatal(err)
 	}

@@ -36,10 +36,7 @@ func TestRunAgentsAndContainersWorkWithTokensAndTLS(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	certificate := writeCertificate(t, dir)
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	probe := servertest.Listen(t)
 	url := fmt.Sprintf("https://localhost:%d", probe.Addr().(*net.TCPAddr).Port)
 	token := func(role string) string {
 		return strings.TrimSpace(start(t, url, "token", "create", role, "--role", role, "--db", filepath.Join(dir, "bobbin.db")).exits(0))

@@ -41,7 +41,7 @@ type proxy struct {
 
 func newProxy(t testing.TB, target string) *proxy {
 	p, transport := &proxy{testEnded: t.Context().Done()}, &http.Transport{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			hangUp()
@@ -64,7 +64,9 @@ func newProxy(t testing.TB, target string) *proxy {
 			w.WriteHeader(reply.Code)
 			_, _ = reply.Body.WriteTo(w)
 		}
-	}))
+	})
+	server := &httptest.Server{Listener: st.Listen(t), Config: &http.Server{Handler: handler, ReadHeaderTimeout: st.Patience}}
+	server.Start()
 	p.URL, p.Close = server.URL, server.Close
 	t.Cleanup(func() {
 		server.CloseClientConnections()
