@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"example.com/bobbin/cmd/internal/pemfile"
 	"example.com/bobbin/openapi/client"
 	"example.com/bobbin/server"
 )
@@ -30,14 +30,8 @@ func (f *federationFlags) add(flags *pflag.FlagSet) {
 
 // options checks the flags. Without advertise, the router is given ownURL.
 func (f *federationFlags) options(advertise, ownURL string) (federation server.FederationOptions, err error) {
-	if f.caFile != "" {
-		pem, err := readPEM(f.caFile)
-		if err != nil {
-			return federation, fmt.Errorf("--federation-ca-file: %w", err)
-		}
-		if federation.Roots = x509.NewCertPool(); !federation.Roots.AppendCertsFromPEM(pem) {
-			return federation, fmt.Errorf("--federation-ca-file %s holds no PEM certificate", f.caFile)
-		}
+	if federation.Roots, err = pemfile.Roots(f.caFile); err != nil {
+		return federation, fmt.Errorf("--federation-ca-file: %w", err)
 	}
 	switch {
 	case f.join == "" && f.id+f.token != "":

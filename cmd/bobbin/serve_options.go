@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/tls"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"example.com/bobbin/cmd/internal/pemfile"
 	"example.com/bobbin/cmd/internal/units"
 	"example.com/bobbin/server"
 	"example.com/bobbin/store"
@@ -127,19 +127,13 @@ func (f *serveFlags) loadTLS() (*tls.Config, error) {
 	if f.tlsCert == "" {
 		return nil, nil
 	}
-	chain, chainErr := readPEM(f.tlsCert)
-	key, keyErr := readPEM(f.tlsKey)
+	chain, chainErr := pemfile.Read(f.tlsCert)
+	key, keyErr := pemfile.Read(f.tlsKey)
 	certificate, err := tls.X509KeyPair(chain, key)
 	if err := cmp.Or(chainErr, keyErr, err); err != nil {
 		return nil, fmt.Errorf("--tls-cert %s with --tls-key %s: %w", f.tlsCert, f.tlsKey, err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
-}
-
-// readPEM drops a byte-order mark, behind which the first block would be passed over.
-func readPEM(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }
 
 // urlsOf returns where this machine reaches the server, and where a standby does. They differ for a

@@ -123,4 +123,9 @@ func TestServeWithTLS(t *testing.T) {
 	if reply.StatusCode != http.StatusCreated || reply.TLS == nil || reply.TLS.Version < tls.VersionTLS12 {
 		t.Errorf("got %s over %v", reply.Status, reply.TLS)
 	}
+	bench := exec.CommandContext(t.Context(), servertest.Binary(t), "bench", "--server", server.URL, "--ca-file", filepath.Join(dir, "cert.pem"),
+		"--nodes", "1", "--apps", "1", "--requests", "1", "--runs", "1")
+	if output, err := bench.CombinedOutput(); err != nil {
+		t.Errorf("the bench does not trust the same file: %v\n%s", err, output)
+	}
 }

@@ -6,18 +6,18 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/bobbin/cmd/internal/pemfile"
 )
 
 const callTimeout = time.Minute
@@ -44,15 +44,8 @@ func newEndpoint(address, token, caFile string) (*endpoint, error) {
 		return e, nil
 	}
 	e.tls = &tls.Config{ServerName: parsed.Hostname(), MinVersion: tls.VersionTLS12}
-	if caFile != "" {
-		certificates, err := os.ReadFile(caFile)
-		if err != nil {
-			return nil, err
-		}
-		e.tls.RootCAs = x509.NewCertPool()
-		e.tls.RootCAs.AppendCertsFromPEM(certificates)
-	}
-	return e, nil
+	e.tls.RootCAs, err = pemfile.Roots(caFile)
+	return e, err
 }
 
 // head returns a request's lines up to the length of its body.

@@ -1,6 +1,6 @@
 // Package loadgen owns `bobbin bench`: it plays nodes and apps against a server over HTTP, and
-// measures the server. It imports the client, localservers, the simulator for its percentiles, and
-// the core and the store only to fill a scratch database before its server starts.
+// measures the server. It imports the client, localservers, pemfile, the simulator for its percentiles,
+// and the core and the store only to fill a scratch database before its server starts.
 package loadgen
 
 import (
