@@ -18,8 +18,8 @@ const (
 	maxConvoyBytes = openapi.MaxBodyBytes / 4
 )
 
-// convoy is the submissions that share one fresh connection, and on the sub-cluster one commit. They
-// join while the connection is being made, so none waits for another and a quiet router sends each alone.
+// convoy is the submissions that share one call on one fresh connection. They join while the connection
+// is being made, so none is held back to gather more, and a quiet router sends each alone.
 type convoy struct {
 	riders []*rider
 	bytes  int
