@@ -32,7 +32,7 @@ func (s *Scheduler) Submit(now model.Time, sub *model.Submission) (string, error
 	counters := &s.journal.counters
 	counters.App++
 	record := model.App{Key: counters.App, ID: model.AppID(s.idPrefix, counters.App), AppSpec: spec, State: model.AppPending, SubmittedAt: s.now}
-	for _, id := range sortedSet(spec.DependsOn) {
+	for _, id := range model.SortedSet(spec.DependsOn) {
 		if !dependencies[id].Ended() {
 			record.WaitingFor = append(record.WaitingFor, id)
 		}

@@ -33,13 +33,6 @@ func without[T comparable](items []T, item T) []T {
 }
 
 // sortedSet returns names sorted and without repeats, for has.
-func sortedSet(names []string) []string {
-	if len(names) < 2 {
-		return names
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
 func has(sorted []string, name string) bool {
 	_, found := slices.BinarySearch(sorted, name)
 	return found

@@ -50,7 +50,7 @@ type preferences struct {
 }
 
 func preferencesOf(spec *model.RequestSpec) preferences {
-	p := preferences{nodes: sortedSet(spec.Nodes), racks: sortedSet(spec.Racks), excluded: sortedSet(spec.ExcludeNodes)}
+	p := preferences{nodes: model.SortedSet(spec.Nodes), racks: model.SortedSet(spec.Racks), excluded: model.SortedSet(spec.ExcludeNodes)}
 	p.pinned = spec.Pinned && p.hasPreference()
 	return p
 }
@@ -122,7 +122,7 @@ func (s *Scheduler) locate(r *request) {
 			}
 		}
 	}
-	r.nearRacks = sortedSet(r.nearRacks)
+	r.nearRacks = model.SortedSet(r.nearRacks)
 	canRelax := !r.pinned || len(r.nodes) > 0 && len(r.racks) > 0
 	if !anyUp || !canRelax || s.global || r.Spec.Gang {
 		r.stage = neverWaits

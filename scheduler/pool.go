@@ -95,7 +95,7 @@ func (s *Scheduler) pool(name string) *pool {
 
 func (s *Scheduler) checkPartitions(field string, names []string) error {
 	count := len(s.pools)
-	for _, name := range sortedSet(names) {
+	for _, name := range model.SortedSet(names) {
 		if _, found := s.findPool(name); !found {
 			count++
 		}

@@ -117,7 +117,7 @@ func (s *Scheduler) reportContainers(n *node, beat *model.Heartbeat) (strays []s
 	for _, completion := range beat.Completed {
 		completed[completion.ID] = true
 	}
-	return slices.DeleteFunc(sortedSet(strays), func(id string) bool { return completed[id] })
+	return slices.DeleteFunc(model.SortedSet(strays), func(id string) bool { return completed[id] })
 }
 
 func (s *Scheduler) loseUnlisted(n *node) {

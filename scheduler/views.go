@@ -54,7 +54,7 @@ func (s *Scheduler) Racks() []string {
 			}
 		}
 	}
-	return sortedSet(names)
+	return model.SortedSet(names)
 }
 
 // Reservations returns up to limit reservations on nodes with a key above after, by that key.

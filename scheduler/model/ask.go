@@ -96,7 +96,12 @@ func sameField(field string, sent, kept *RequestSpec) bool {
 	}
 }
 
-func sameSet(a, b []string) bool {
-	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
-	return slices.Equal(set(a), set(b))
+func sameSet(a, b []string) bool { return slices.Equal(SortedSet(a), SortedSet(b)) }
+
+// SortedSet returns each name once, in order. It leaves names as they are, and may return them.
+func SortedSet(names []string) []string {
+	if len(names) < 2 {
+		return names
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -1,6 +1,6 @@
 // Package engine is the scheduler's only caller. It applies commands one at a time, commits their
 // changes in groups, and holds each reply until all that it reports is committed. It imports the
-// scheduler and the store, and knows nothing of HTTP.
+// scheduler, the store and the API's codes, and knows nothing of HTTP.
 //
 // Every refusal is a *model.Error, to be found with errors.As. After an Unavailable one it is
 // unknown whether the call took effect.
@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/store"
 )
@@ -61,14 +62,11 @@ type Options struct {
 	File *SettingsFile
 }
 
-// CodeStandby is the code of a refusal by a server that does not lead. The call had no effect.
-const CodeStandby = "standby"
-
 var (
 	errStarting   = model.Errorf(model.Unavailable, "not_ready", "the server is starting")
 	errClosed     = model.Errorf(model.Unavailable, "not_ready", "the server is shutting down")
 	errRecovering = model.Errorf(model.Unavailable, "not_ready", "the server cannot use its database at the moment, and keeps trying; its log has the cause")
-	errNotLeading = model.Errorf(model.Unavailable, CodeStandby, "this server has lost its lease on the database")
+	errNotLeading = model.Errorf(model.Unavailable, openapi.CodeStandby, "this server has lost its lease on the database")
 	errTermEnded  = model.Errorf(model.Unavailable, "commit_failed", "the call could not be committed, and may or may not have taken effect; it is safe to retry")
 )
 
@@ -159,7 +157,7 @@ func (e *Engine) standBy(err error) bool {
 	if !ok {
 		return false
 	}
-	refusal := model.Errorf(model.Unavailable, CodeStandby, "this server is a standby: %s", standby)
+	refusal := model.Errorf(model.Unavailable, openapi.CodeStandby, "this server is a standby: %s", standby)
 	if e.status.Load().refusal.Error() != refusal.Error() {
 		e.setStatus(&status{refusal: refusal, leader: standby.Leader})
 		e.log.Info("standing by", "leader", standby.Leader)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/store"
 )
@@ -44,7 +45,7 @@ func (k *KeyLocks) Lock(ctx context.Context, keys ...store.UserKey) (unlock func
 
 // KeyReused refuses a submission whose idempotency key made an app from another body.
 func KeyReused(appID string) error {
-	refusal := model.InvalidField("Idempotency-Key", "was already used with another body, for app %s", appID)
+	refusal := model.InvalidField(openapi.IdempotencyKeyHeader, "was already used with another body, for app %s", appID)
 	refusal.Code = "idempotency_key_reused"
 	return refusal
 }

@@ -77,5 +77,3 @@ func (a *app) refuse(p *part, f *failure, specs []openapi.RequestSpec) {
 		a.end(openapi.AppFailed, f.Error())
 	}
 }
-
-func isMissing(err error) bool { return model.IsKind(err, model.NotFound) }

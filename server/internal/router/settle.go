@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/bobbin/openapi"
+	"example.com/bobbin/scheduler/model"
 )
 
 // strayWatch is how long an ended app waits for a deleted sub-cluster to come back, to stop its part there.
@@ -117,7 +118,7 @@ func (r *Router) awaitDependencies(a *app) {
 			if state == openapi.AppPending || state == openapi.AppRunning || r.flush(other) != nil {
 				continue
 			}
-		} else if !isMissing(err) {
+		} else if !model.IsKind(err, model.NotFound) {
 			return
 		}
 		a.locked(func() {

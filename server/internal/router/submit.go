@@ -137,7 +137,7 @@ func (r *Router) repeatOf(ctx context.Context, a *app) (*app, error) {
 // plan chooses a new app's home and parts.
 func (r *Router) plan(ctx context.Context, a *app) error {
 	for i, id := range a.WaitingFor {
-		if _, err := r.find(ctx, id); isMissing(err) {
+		if _, err := r.find(ctx, id); model.IsKind(err, model.NotFound) {
 			refusal := model.InvalidField("depends_on["+strconv.Itoa(i)+"]", "this router has no federated app %q", id)
 			refusal.Code = "unknown_dependency"
 			return refusal

@@ -34,8 +34,8 @@ type API struct {
 }
 
 // New must be called before the engine starts.
-func New(e *engine.Engine, version string) *API {
-	a := &API{engine: e, survey: survey.New(e), version: version, startedAt: time.Now()}
+func New(e *engine.Engine, watcher *survey.Survey, version string) *API {
+	a := &API{engine: e, survey: watcher, version: version, startedAt: time.Now()}
 	e.OnLoad(func(ctx context.Context) error { return a.counters.load(ctx, e.Store()) })
 	e.OnCommit(a.counters.add)
 	return a
