@@ -175,7 +175,7 @@ func BenchmarkFruitlessHeartbeat(b *testing.B) {
 						r.beat(i % offering)
 					}
 				})
-				if len(r.containers.byKey) > 0 {
+				if r.containers.byKey.count > 0 {
 					b.Fatal("something was placed")
 				}
 				return beats / seconds

@@ -19,10 +19,10 @@ func compareWaiting(b *testing.B, unit string, apps, steps int, fill func(r *rig
 	rate := func(apps int) float64 {
 		r := newRig(b, waitingRigNodes, 8, func(*config.Settings) {})
 		fill(r, apps)
-		placed := len(r.containers.byKey)
+		placed := r.containers.byKey.count
 		step(r, 0)
 		defer func() {
-			if len(r.containers.byKey) != placed {
+			if r.containers.byKey.count != placed {
 				b.Fatal("something was placed")
 			}
 		}()

@@ -66,7 +66,7 @@ func (s *Scheduler) Check() error {
 	au.checkMeans(s.nodes)
 	au.checkHistories(s.apps)
 	au.checkAvoiders(s.apps)
-	same(au, len(s.containers.byKey), au.containers, "the count of containers", "the cluster")
+	same(au, s.containers.byKey.count, au.containers, "the count of containers", "the cluster")
 	same(au, s.containers.deadlines.Len(), au.deadlines, "the count of deadlines", "the cluster")
 	same(au, reservedNodes, au.reservations, "the count of reservations", "the cluster")
 	return au.err

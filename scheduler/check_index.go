@@ -23,7 +23,11 @@ func (au *audit) checkFiling(r *request, name string) {
 		return
 	}
 	leaf, p := r.owner.leaf, r.partition()
-	au.require(leaf.sizes[r.size] == r.group && leaf.classes[r.classShape()] == r.class, "is in its class", name)
+	shape := r.classShape()
+	if leaf.newHolder == r {
+		shape.holder, shape.canReserve = r.class.holder, r.class.canReserve
+	}
+	au.require(leaf.sizes[r.size] == r.group && leaf.classes[shape] == r.class, "is in its class", name)
 	au.index.inGroup[r.group]++
 	au.index.inClass[r.class]++
 	if r.stage == fresh || r.isWaiting() {

@@ -1,26 +1,6 @@
 package scheduler
 
-import (
-	"slices"
-
-	"github.com/tidwall/btree"
-)
-
-// set is an ordered set. What its order reads must not change while an item is in it.
-type set[T any] = btree.BTreeG[T]
-
-func newSet[T any](before func(a, b T) bool) *set[T] {
-	return btree.NewBTreeGOptions(before, btree.Options{NoLocks: true})
-}
-
-// remove deletes an item that is usually the first, which takes no comparisons.
-func remove[T comparable](from *set[T], item T) {
-	if first, _ := from.Min(); first == item {
-		from.PopMin()
-	} else {
-		from.Delete(item)
-	}
-}
+import "slices"
 
 // without removes an item, keeping the order of the rest. The newest is the quickest to remove.
 func without[T comparable](items []T, item T) []T {

@@ -115,6 +115,7 @@
 //     it was computed at.
 //   - The index may be optimistic and never pessimistic. It may show a request too early or too
 //     often, since every request that it shows gets a verdict. It never hides one that could start.
+//     The one request that its class may hide is a leaf's newHolder, and searchIndex makes up for that.
 //
 // The tests hold all three. Check runs after every command of the scripts and of the random histories,
 // and a twin that scans every request in place of the index must decide exactly alike. The histories

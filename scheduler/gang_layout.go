@@ -20,6 +20,8 @@ type gangLayout struct {
 	peers  []string
 	places []model.GangPlace
 	port   int64
+	// peersBytes is about the size of peers in JSON.
+	peersBytes int
 }
 
 // layout may be called only for a gang with an active member.
@@ -49,6 +51,7 @@ func (r *request) layout() *gangLayout {
 		layout.places[i] = model.GangPlace{FirstAddress: layout.peers[0], FirstPort: layout.port, LocalIndex: seen[c.node], LocalCount: onNode[c.node]}
 		seen[c.node]++
 	}
+	layout.peersBytes = model.TextBytes(layout.peers...)
 	r.knownLayout = layout
 	return layout
 }

@@ -1,5 +1,7 @@
 package scheduler
 
+import "example.com/bobbin/scheduler/resource"
+
 // A gangFailure is the state of a partition in which no nodes were found for a gang.
 type gangFailure struct {
 	roomVersion int64
@@ -60,7 +62,7 @@ func (k *keptRoom) reservationsInGangsWay() (nodes []*node) {
 		return nil
 	}
 	for pq := r.owner.leaf; pq != nil; pq = pq.parent {
-		room := pq.headroomForLaterWork()
+		room := resource.Each(pq.headroomForLaterWork)
 		for _, n := range nodes {
 			if later := n.reservation; later.request.app.queue.within(pq.queue) {
 				room.Add(later.keptUnder(pq), 1)

@@ -30,16 +30,16 @@ type requestIndex struct {
 	// bucketsMade numbers the buckets, and toReposition is scratch space for a search.
 	bucketsMade  int64
 	toReposition []*bucket
-	// These are the last ones that were dropped, to be used again. A request that reserves a node and
-	// starts soon after would otherwise cost one of each.
+	// These are the last ones that were dropped, to be used again. A request that leaves the index and
+	// enters it again, as under max_running, would otherwise cost one of each.
 	spareClass  *class
 	spareBucket *bucket
 	spareList   *appList
 
 	// The rest tells early that an offer is of no use. sizes counts the leaves that have ready
-	// requests of each size, and lastSize is the one that was last of use, or zero.
+	// requests of each size, and lastSize is the one that was last of use, or nil.
 	sizes                             map[resource.Vector]int
-	lastSize                          resource.Vector
+	lastSize                          *resource.Vector
 	gangs, withPreferences, suspended int
 }
 
@@ -66,6 +66,8 @@ type leafIndex struct {
 	// waitingSizes lists the sizes that have waiters, and advancedFor is the last offer that reached them.
 	waitingSizes []*sizeGroup
 	advancedFor  int64
+	// newHolder is the request that last reserved a node, while it is still in the class that it had before.
+	newHolder *request
 }
 
 // A sizeGroup is a leaf's ready requests of one size.
@@ -150,6 +152,16 @@ func (x *requestIndex) reclassify(r *request) {
 	}
 }
 
+// noteReservation is reclassify for a request that has just reserved a node. Most start at their next
+// turn, so the move waits until searchIndex finds that it is needed.
+func (x *requestIndex) noteReservation(r *request) {
+	leaf := r.owner.leaf
+	if earlier := leaf.newHolder; earlier != nil {
+		x.reclassify(earlier)
+	}
+	leaf.newHolder = r
+}
+
 // refile applies a change to anything that decides where a ready request is filed.
 func (x *requestIndex) refile(r *request, change func()) {
 	was := x.unfile(r)
@@ -189,6 +201,9 @@ func (x *requestIndex) unfile(r *request) *class {
 			x.spareBucket = l.bucket
 		}
 	})
+	if leaf := r.owner.leaf; leaf.newHolder == r {
+		leaf.newHolder = nil
+	}
 	was := r.class
 	r.class = nil
 	return was
@@ -215,7 +230,7 @@ func (x *requestIndex) leaveGroup(r *request) {
 		x.sizes[r.size]--
 		if x.sizes[r.size] == 0 {
 			delete(x.sizes, r.size)
-			x.lastSize = resource.Vector{}
+			x.lastSize = nil
 		}
 	}
 	r.group = nil

@@ -63,12 +63,12 @@ func (pa *partitionApp) enqueue(r *request) {
 
 func (pa *partitionApp) dequeue(r *request) {
 	x := &pa.appIndex
-	remove(x.queued, r)
+	x.queued.Delete(r)
 	pa.leaf.requests--
 	if x.queued.Len() == 0 {
 		delete(pa.leaf.appsWithDemand, pa)
 		if pa.leaf.partition.global {
-			remove(pa.leaf.notYielding, pa)
+			pa.leaf.notYielding.Delete(pa)
 		}
 	}
 	if x.notOvertaken != nil {

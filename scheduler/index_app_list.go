@@ -70,7 +70,7 @@ func (l *appList) add(r *request) {
 
 // remove takes out a request, and the list itself if that was its last.
 func (l *appList) remove(r *request) {
-	remove(l.requests, r)
+	l.requests.Delete(r)
 	if l.requests.Len() == 0 {
 		l.hide()
 		delete(l.owner.listsAt(l.bucket.location), l.bucket)
@@ -98,13 +98,13 @@ func (l *appList) show() {
 func (l *appList) hide() {
 	u, b := l.owner.user, l.bucket
 	own := u.lists[b]
-	remove(own, l)
+	own.Delete(l)
 	next, ok := own.Min()
 	if !ok {
 		delete(u.lists, b)
 	}
 	if !ok || listBefore(l, next) {
-		remove(b.fronts, l.asFront())
+		b.fronts.Delete(l.asFront())
 		if ok {
 			next.enterFronts()
 		}

@@ -42,7 +42,7 @@ func (l *appList) enterFronts() {
 
 // correctFront gives a front its user's present key.
 func (b *bucket) correctFront(f front) {
-	remove(b.fronts, f)
+	b.fronts.Delete(f)
 	f.userKey, f.list.userKey = f.history.key, f.history.key
 	b.fronts.Set(f)
 }

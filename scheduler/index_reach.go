@@ -22,12 +22,11 @@ func (x *requestIndex) ofUse(o *offer, anyReserves bool) bool {
 		return false
 	}
 	n := o.node
-	reservable := n.space(roomToReserve)
 	suits := func(size *resource.Vector) bool {
-		return size.FitsIn(&n.free) || anyReserves && size.FitsIn(&reservable) && x.partition.root.belowMaximum(size)
+		return size.FitsIn(&n.free) || anyReserves && n.couldReserve(size) && x.partition.root.belowMaximum(size)
 	}
-	if x.lastSize != (resource.Vector{}) {
-		if suited := suits(&x.lastSize); suited || len(x.sizes) == 1 {
+	if x.lastSize != nil {
+		if suited := suits(x.lastSize); suited || len(x.sizes) == 1 {
 			return suited
 		}
 	}
@@ -36,7 +35,7 @@ func (x *requestIndex) ofUse(o *offer, anyReserves bool) bool {
 	}
 	for size := range x.sizes {
 		if suits(&size) {
-			x.lastSize = size
+			x.lastSize = new(size)
 			return true
 		}
 	}
@@ -102,7 +101,7 @@ func (o *offer) reachIn(leaf *partitionQueue) (r reach) {
 	// A size above a queue's maximum is still of interest while it could hold back work in that queue.
 	mayHoldBack := false
 	for pq := leaf; pq != nil; pq = pq.parent {
-		headroom := pq.headroomForLaterWork()
+		headroom := resource.Each(pq.headroomForLaterWork)
 		mayHoldBack = mayHoldBack || keepsRoom && pq.heldBack == nil && !r.start.FitsIn(&headroom)
 		if !mayHoldBack {
 			unallocated := pq.maximum.Minus(pq.amount[allocated])

@@ -52,7 +52,19 @@ const (
 
 // searchIndex returns the leaf's first request for which the offer does anything.
 func searchIndex(leaf *partitionQueue, o *offer) candidate {
-	se := search{offer: o, leaf: leaf}
+	best := searchClasses(leaf, o)
+	if r := leaf.newHolder; r != nil && best.request != r {
+		// A holder is let past limits that stop its old class, which may therefore have hidden it.
+		leaf.newHolder = nil
+		o.partition.index.reclassify(r)
+		return searchClasses(leaf, o)
+	}
+	return best
+}
+
+func searchClasses(leaf *partitionQueue, o *offer) candidate {
+	var se search
+	se.offer, se.leaf = o, leaf
 	switch {
 	case o.yielded:
 		se.visitNamed(o.yieldedTo)

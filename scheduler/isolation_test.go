@@ -54,7 +54,7 @@ func (c *cluster) submit(asks ...model.Ask) string {
 	return id
 }
 
-func (c *cluster) beat(beat model.Heartbeat) []model.ContainerView {
+func (c *cluster) beat(beat model.Heartbeat) []model.Assignment {
 	c.t.Helper()
 	c.Tick(c.now)
 	orders, err := c.Heartbeat(c.now, &beat)

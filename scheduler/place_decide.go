@@ -56,7 +56,8 @@ func (o *offer) decide(r *request, near proximity) candidate {
 	if r.namesMany() && !r.namesAt(near, o.node) {
 		return candidate{cause: nodeNotNamed}
 	}
-	q := r.question(rightNow)
+	var q question
+	q.ask(r, rightNow)
 	q.waived |= userLimits
 	if near == undecided {
 		// A request that insists on its nodes and racks declines other nodes too, or it would never
@@ -120,8 +121,7 @@ func (o *offer) decideOnNode(q *question, n *node) candidate {
 // suitsReservation reports whether n could come to have room for the request, and is not kept for
 // another request or for a gang that is ahead of it.
 func (q *question) suitsReservation(n *node) bool {
-	space := n.space(roomToReserve)
-	return q.size.FitsIn(&space) && (!q.heeds(gangAhead) || !n.partition.kept.gang.couldUse(n))
+	return n.couldReserve(q.size) && (!q.heeds(gangAhead) || !n.partition.kept.gang.couldUse(n))
 }
 
 // mayReserve reports whether the request may make one more reservation, on whichever node.

@@ -86,11 +86,16 @@ func (n *node) space(kind space) resource.Vector {
 	switch {
 	case kind == freeRoom:
 		return n.room
-	case n.reservation == nil && len(n.claims) == 0:
+	case !n.keepsRoom():
 		return n.capacityLessMasters()
 	default:
 		return resource.Vector{}
 	}
+}
+
+// couldReserve reports whether a size fits in the node's roomToReserve.
+func (n *node) couldReserve(size *resource.Vector) bool {
+	return !n.keepsRoom() && size.FitsIn(new(n.capacityLessMasters()))
 }
 
 func (t *nodeTree) summarize(e *treeEntry) *treeEntry {

@@ -109,7 +109,7 @@ func (s *shortage) easedBy(c *container) bool {
 		return true
 	}
 	full := s.verdict(nil).queue
-	return full != nil && c.request.app.queue.within(full.queue) && holds&s.lackingIn(s.roomUnder(full, nil)) != 0
+	return full != nil && c.request.app.queue.within(full.queue) && holds&s.lackingIn(s.allRoomUnder(full)) != 0
 }
 
 func (s *shortage) isCandidate(c *container) bool {
@@ -154,7 +154,7 @@ func (s *shortage) victimsOn(n *node) (victims []*container, price cost, ok bool
 func (s *shortage) lackingUnderMaxima() (lacking resourceSet) {
 	amount := s.atOnce()
 	for pq := s.leaf.parent; pq.parent != nil; pq = pq.parent {
-		lacking |= lackingFor(&amount, s.roomUnder(pq, nil))
+		lacking |= lackingFor(&amount, s.allRoomUnder(pq))
 	}
 	return lacking
 }
@@ -208,7 +208,7 @@ func (s *shortage) candidates() (candidates []*container) {
 	}
 	slices.SortFunc(candidates, compareVictims)
 	for pq := s.leaf.parent; pq.parent != nil; pq = pq.parent {
-		if s.lackingIn(s.roomUnder(pq, nil)) != 0 {
+		if s.lackingIn(s.allRoomUnder(pq)) != 0 {
 			candidates = append(candidates, s.round.candidatesUnder(pq)...)
 		}
 	}

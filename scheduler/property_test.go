@@ -153,7 +153,7 @@ func (w *world) checkNothingIsLeft() {
 			w.fatalf("partition %q is not empty: %+v", p.name, p.root.totals)
 		}
 	}
-	if len(s.containers.byKey)+len(s.apps.dependents) != 0 {
+	if s.containers.byKey.count+len(s.apps.dependents) != 0 {
 		w.fatalf("something is left after every app has ended")
 	}
 }

@@ -78,7 +78,7 @@ func (k *keptRoom) reserve(r *request, n *node) {
 	k.reservedNodes.Set(n)
 	r.charge(reserved, 1)
 	n.updateRoom()
-	k.partition.index.reclassify(r)
+	k.partition.index.noteReservation(r)
 	k.journal.recordReservation(n, r, "reservation_made")
 	k.journal.stats.Reservations++
 }

@@ -61,7 +61,7 @@ func newScheduler(now model.Time, idPrefix string, settings config.Settings, cou
 	s.nodes = &nodeTable{journal: s.journal, partitions: s.partitions, byID: nodesByID, byKey: newSet(nodeKeyBefore)}
 	s.containers = &containerTable{
 		settings: &s.settings, clock: s.clock, journal: s.journal, nodes: s.nodes, waiting: s.waiting,
-		byKey: map[int64]*container{}, deadlines: deadlines, unsettled: unsettled,
+		byKey: containersByKey{pages: map[int64]*containerPage{}}, deadlines: deadlines, unsettled: unsettled,
 	}
 	s.histories = &userHistories{clock: s.clock, journal: s.journal, partitions: s.partitions, byUser: map[userInQueue]*userHistory{}}
 	s.apps = &appTable{
@@ -126,7 +126,8 @@ func (s *Scheduler) Unpause(now model.Time) {
 // Seq is the number of the last event. Whatever is read now may be reported once that is committed.
 func (s *Scheduler) Seq() int64 { return s.journal.counters.Event }
 
-// TakeChanges returns what has changed since the last call, and forgets the retired apps.
+// TakeChanges returns what has changed since the last call, and forgets the retired apps. The next call
+// may write over the lists of events and of containers.
 func (s *Scheduler) TakeChanges() *model.Changes {
 	for _, a := range s.journal.retired {
 		delete(s.apps.byID, a.ID)

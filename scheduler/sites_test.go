@@ -25,7 +25,7 @@ func TestTheManualsSitesRunAnApp(t *testing.T) {
 		}
 		r := newRig(t, 1, 4, func(s *config.Settings) { *s = settings })
 		r.submit(model.AppSpec{User: "ann"}, 1, nil)
-		if r.beat(0); len(r.containers.byKey) != 1 {
+		if r.beat(0); r.containers.byKey.count != 1 {
 			t.Errorf("nothing was placed with\n%s", site[1])
 		}
 	}

@@ -86,7 +86,7 @@ type containerTable struct {
 	waiting   *waitingNodes
 	unsettled *unsettledApps
 
-	byKey map[int64]*container
+	byKey containersByKey
 	// deadlines holds those that have a runtime limit, by when it ends them.
 	deadlines *set[*container]
 }
@@ -94,7 +94,7 @@ type containerTable struct {
 // find returns the active container with an id, or nil.
 func (t *containerTable) find(id string) *container {
 	key, _ := model.KeyOf(id)
-	if c := t.byKey[key]; c != nil && c.ID == id {
+	if c := t.byKey.get(key); c != nil && c.ID == id {
 		return c
 	}
 	return nil
@@ -103,7 +103,7 @@ func (t *containerTable) find(id string) *container {
 // link enters an active container in the lists of its node and request, but in no total.
 func (t *containerTable) link(c *container) {
 	r, n := c.request, c.node
-	t.byKey[c.Key] = c
+	t.byKey.add(c)
 	r.app.active++
 	if n.containers == nil {
 		n.containers = make([]*container, 0, 8)
@@ -147,7 +147,7 @@ func (t *containerTable) resetDeadline(c *container) {
 
 func (t *containerTable) unlink(c *container) {
 	r, n := c.request, c.node
-	delete(t.byKey, c.Key)
+	t.byKey.remove(c)
 	r.app.active--
 	n.containers[len(n.containers)-1].onNode = c.onNode
 	n.containers = swapOut(n.containers, c.onNode)

@@ -6,8 +6,8 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
-// maxEventsGuessed bounds the room that is set aside for the events of the next changes.
-const maxEventsGuessed = 1000
+// maxReused is the longest list whose memory is kept for later changes.
+const maxReused = 8192
 
 // A journal gives out keys and event numbers, and remembers what has changed since it was last
 // taken. Records are copied only then, so each is written once however often it changed.
@@ -31,8 +31,9 @@ type journal struct {
 
 	// settingsSeq is the event of the last change to the settings.
 	settingsSeq int64
-	// lastEvents is how many events the last changes had, as a guess at the next.
-	lastEvents int
+	// takenEvents and takenContainers are the lists of the changes that were taken last.
+	takenEvents     []model.Event
+	takenContainers []model.Container
 }
 
 func newJournal(clock *clock, idPrefix string, counters model.Counters) *journal {
@@ -41,9 +42,6 @@ func newJournal(clock *clock, idPrefix string, counters model.Counters) *journal
 
 // emit adds an event, and returns its number.
 func (j *journal) emit(event model.Event) int64 {
-	if j.next.Events == nil {
-		j.next.Events = make([]model.Event, 0, j.lastEvents+j.lastEvents/4)
-	}
 	j.counters.Event++
 	event.Seq, event.At = j.counters.Event, j.clock.now
 	j.next.Events = append(j.next.Events, event)
@@ -162,8 +160,7 @@ func (j *journal) recordSettings(version model.SettingsVersion) {
 func (j *journal) take() *model.Changes {
 	changes := j.next
 	changes.Counters = j.counters
-	j.next = model.Changes{Before: j.counters}
-	j.lastEvents = min(len(changes.Events), maxEventsGuessed)
+	j.next = model.Changes{Before: j.counters, Events: j.takenEvents}
 	clear(j.usage)
 
 	drain(&j.nodes, func(n *node) {
@@ -190,7 +187,7 @@ func (j *journal) take() *model.Changes {
 		changes.Requests = append(changes.Requests, r.Request)
 		r.changed, r.SpecChanged = false, false
 	})
-	changes.Containers = slices.Grow(changes.Containers, len(j.containers))
+	changes.Containers = slices.Grow(j.takenContainers, len(j.containers))
 	drain(&j.containers, func(c *container) {
 		c.changed = false
 		changes.Containers = append(changes.Containers, c.Container)
@@ -202,5 +199,14 @@ func (j *journal) take() *model.Changes {
 		}
 	})
 	drain(&j.retired, func(a *app) { changes.RetiredApps = append(changes.RetiredApps, a.Key) })
+	j.takenEvents, j.takenContainers = emptied(changes.Events), emptied(changes.Containers)
 	return &changes
+}
+
+// emptied returns an empty list that has the memory of the given one, unless that is too much to keep.
+func emptied[T any](list []T) []T {
+	if cap(list) > maxReused {
+		return nil
+	}
+	return list[:0]
 }

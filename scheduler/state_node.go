@@ -110,24 +110,24 @@ func (n *node) sumContainers() (allocated, masters, leaving resource.Vector) {
 func (n *node) updateRoom() { n.setSchedulable(n.schedulable) }
 
 func (n *node) setSchedulable(schedulable bool) {
-	p := n.partition
-	if n.schedulable {
-		p.available.Add(&n.free, -1)
-	}
-	n.free = n.capacity.Minus(n.allocated)
-	if !n.allocated.FitsIn(&n.capacity) {
-		for i := range n.free {
-			n.free[i] = min(n.free[i], 0)
+	p, overfull := n.partition, !n.allocated.FitsIn(&n.capacity)
+	for i := range p.names {
+		free := n.capacity[i] - n.allocated[i]
+		if overfull {
+			free = min(free, 0)
 		}
+		if n.schedulable {
+			p.available[i] -= n.free[i]
+		}
+		if schedulable {
+			p.available[i] += free
+		}
+		n.free[i], n.room[i] = free, free-n.claimed[i]
 	}
-	n.room = n.unclaimed()
 	if n.reservation != nil {
 		n.room.Add(&n.reservation.request.size, -1)
 	}
 	n.schedulable = schedulable
-	if n.schedulable {
-		p.available.Add(&n.free, 1)
-	}
 	p.roomChanged(n)
 }
 
@@ -182,7 +182,7 @@ func (t *nodeTable) rejoinAll() {
 	t.states = map[model.NodeState]int64{}
 	t.byKey.Scan(func(n *node) bool {
 		n.allocated, n.masters, n.leaving = n.sumContainers()
-		n.window = window{}
+		n.free, n.room, n.window = resource.Vector{}, resource.Vector{}, window{}
 		t.join(n)
 		return true
 	})

@@ -24,7 +24,7 @@ type backlog struct {
 }
 
 // assignments returns as many of the node's unacknowledged containers as one reply holds.
-func (n *node) assignments(assigned []*container) []model.ContainerView {
+func (n *node) assignments(assigned []*container) []model.Assignment {
 	total := 0
 	for _, c := range assigned {
 		total += c.ownBytes() + c.request.programBytes()
@@ -35,14 +35,17 @@ func (n *node) assignments(assigned []*container) []model.ContainerView {
 	}
 	shares := slices.Contains(n.Features, model.FeatureSameAs)
 	var firsts map[*request]string
-	views := make([]model.ContainerView, 0, min(len(assigned), model.OrdersBytes/assignmentBytes+1))
+	views := make([]model.Assignment, 0, min(len(assigned), model.OrdersBytes/assignmentBytes+1))
 	for bytes := 0; len(views) < len(assigned) && bytes < model.OrdersBytes; {
 		c := assigned[len(views)]
 		bytes += c.ownBytes()
-		r, view := c.request, c.view()
-		view.Peers, view.Gang, view.SameAs = r.peers(), c.gangPlace(), firsts[r]
-		views = append(views, view)
-		if view.SameAs != "" {
+		r := c.request
+		views = append(views, model.Assignment{
+			Key: c.Key, RequestKey: r.Key, ID: c.ID, AppID: r.app.ID, User: r.app.User, Spec: r.Spec,
+			Index: c.Index, Count: r.WholeCount(), Attempt: c.Attempt, Locality: c.Locality, AssignedAt: c.AssignedAt, Seq: c.Seq,
+			Peers: r.peers(), Gang: c.gangPlace(), SameAs: firsts[r],
+		})
+		if firsts[r] != "" {
 			continue
 		}
 		bytes += r.programBytes()
@@ -88,8 +91,8 @@ func (c *container) ownBytes() int {
 
 // programBytes is about the size in JSON of what each of the request's assignments repeats.
 func (r *request) programBytes() int {
-	if r.knownProgramBytes == 0 || r.Spec.Gang && r.knownLayout == nil {
-		r.knownProgramBytes = r.Spec.AssignmentBytes() + model.TextBytes(r.peers()...)
+	if r.Spec.Gang {
+		return r.specBytes + r.layout().peersBytes
 	}
-	return r.knownProgramBytes
+	return r.specBytes
 }

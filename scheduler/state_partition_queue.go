@@ -97,7 +97,7 @@ func (p *partition) removeQueue(q *queue) {
 // It is 0 without a guarantee.
 func (pq *partitionQueue) usedFraction(amount *resource.Vector) float64 {
 	fraction := 0.0
-	for i, guaranteed := range &pq.guaranteed {
+	for i, guaranteed := range pq.guaranteed[:len(pq.partition.names)] {
 		if guaranteed > 0 {
 			fraction = max(fraction, float64(amount[i])/guaranteed)
 		}
@@ -123,7 +123,7 @@ func (pq *partitionQueue) rerank() {
 		return
 	}
 	if pq.listed {
-		remove(pq.parent.childrenWithDemand, pq)
+		pq.parent.childrenWithDemand.Delete(pq)
 	}
 	pq.rank, pq.listed = pq.currentRank(), pq.ready > 0
 	if pq.listed {
@@ -144,36 +144,32 @@ func (pq *partitionQueue) lessUsedThan(leaf *partitionQueue) bool {
 	return false
 }
 
-// headroom is what the queue's maximum leaves beside what is allocated, reserved and claimed. Claims
-// do not count at the root, because the nodes keep their room.
-func (pq *partitionQueue) headroom() resource.Vector {
-	room := pq.maximum
-	room.Add(&pq.amount[allocated], -1)
-	room.Add(&pq.amount[reserved], -1)
-	if pq.parent != nil && pq.count[claimed] > 0 {
-		room.Add(&pq.amount[claimed], -1)
+// headroomOf is what the queue's maximum leaves of resource i beside what is allocated, reserved and
+// claimed. Claims do not count at the root, because the nodes keep their room.
+func (pq *partitionQueue) headroomOf(i int) int64 {
+	room := pq.maximum[i] - pq.amount[allocated][i] - pq.amount[reserved][i]
+	if pq.parent != nil {
+		room -= pq.amount[claimed][i]
 	}
 	return room
 }
 
-// headroomForLaterWork is headroom with the overlap counted once, less what the walk under way holds
+func (pq *partitionQueue) headroom() resource.Vector { return resource.Each(pq.headroomOf) }
+
+// headroomForLaterWork is headroomOf with the overlap counted once, less what the walk under way holds
 // back for earlier work.
-func (pq *partitionQueue) headroomForLaterWork() resource.Vector {
-	room := pq.headroom()
-	if pq.count[reserved] > 0 {
-		room.Add(&pq.overlap, 1)
-	}
+func (pq *partitionQueue) headroomForLaterWork(i int) int64 {
+	room := pq.headroomOf(i) + pq.overlap[i]
 	if pq.heldBack != nil {
-		room.Add(pq.heldBack, -1)
+		room -= pq.heldBack[i]
 	}
 	return room
 }
 
 // belowMaximum reports whether the queue has any headroom in each resource that size uses.
 func (pq *partitionQueue) belowMaximum(size *resource.Vector) bool {
-	room := pq.headroomForLaterWork()
-	for i := range size {
-		if size[i] > 0 && room[i] <= 0 {
+	for i := range pq.partition.names {
+		if size[i] > 0 && pq.headroomForLaterWork(i) <= 0 {
 			return false
 		}
 	}

@@ -12,6 +12,8 @@ type request struct {
 	owner  *partitionApp
 	size   resource.Vector
 	master bool
+	// specBytes is its spec's AssignmentBytes.
+	specBytes int
 	// pending is how many indexes need a container. ready is how many of those may start, with
 	// nothing but room and their turn in the way.
 	pending, ready int64
@@ -44,17 +46,17 @@ type request struct {
 	indexEntry
 	failureRefusals
 
-	// These cache possible, possibleBesideMasters, the last search for a gang's nodes, layout and programBytes.
+	// These cache possible, possibleBesideMasters, the last search for a gang's nodes, and layout.
 	possibleEver, possibleWithMasters possibility
 	gangFailure                       gangFailure
 	knownLayout                       *gangLayout
-	knownProgramBytes                 int
 	changed                           bool
 }
 
 // addRequest enters a request that is in no partition yet.
 func (a *app) addRequest(record model.Request) *request {
 	r := &request{Request: record, app: a, master: record.Spec.ID == model.MasterRequestID, preferences: preferencesOf(record.Spec)}
+	r.specBytes = r.Spec.AssignmentBytes()
 	r.setSkipped(r.Skipped)
 	if r.Spec.MaxPerNode > 0 {
 		r.perNode = map[*node]int64{}

@@ -108,13 +108,18 @@ type appsOf struct {
 	user  string
 }
 
-func (r *request) question(at horizon) question {
-	q := question{shape: r.shape(), request: r, user: r.owner.user, horizon: at}
-	q.waived = q.exempt | waivedAt[at]
+func (r *request) question(at horizon) (q question) {
+	q.ask(r, at)
+	return q
+}
+
+// ask is request.question for the placing of each container, which cannot afford to copy the result.
+func (q *question) ask(r *request, at horizon) {
+	q.takeFrom(r)
+	q.request, q.user, q.horizon, q.waived = r, r.owner.user, at, q.exempt|waivedAt[at]
 	if at == rightNow && !r.isBehindGang() {
 		q.waived |= gangAhead
 	}
-	return q
 }
 
 // about returns a question that heeds only the given causes.

@@ -94,40 +94,47 @@ func (q *question) userUsage(n *node) resource.Vector {
 // byMaximum finds the lowest queue whose maximum has no room for all the members. It is given the
 // reservation that they would be backfilled under, or nil.
 func (q *question) byMaximum(runsUnder *reservation) verdict {
-	amount := q.atOnce()
 	for pq := q.leaf; pq != nil; pq = pq.parent {
-		room := q.roomUnder(pq, runsUnder)
-		if i := amount.Lacking(&room); i >= 0 {
-			return verdict{cause: queueMaximum, resource: i, amount: amount[i], limit: room[i], queue: pq}
+		for i := range pq.partition.names {
+			amount := q.size[i] * max(q.gangSize, 1)
+			if amount == 0 {
+				continue
+			}
+			if room := q.roomUnder(pq, runsUnder, i); amount > room {
+				return verdict{cause: queueMaximum, resource: i, amount: amount, limit: room, queue: pq}
+			}
 		}
 	}
 	return verdict{}
 }
 
-// roomUnder is the room that a queue's maximum leaves for the request at the horizon.
-func (q *question) roomUnder(pq *partitionQueue, runsUnder *reservation) resource.Vector {
-	switch {
+// roomUnder is what a queue's maximum leaves of resource i for the request at the horizon.
+func (q *question) roomUnder(pq *partitionQueue, runsUnder *reservation, i int) int64 {
+	switch maximum := pq.maximum[i]; {
 	case q.horizon == whenEmpty, q.horizon == afterPreemption && pq.parent == nil:
-		return pq.maximum
+		return maximum
 	case q.horizon == besideMasters:
-		return pq.maximum.Minus(pq.masters)
+		return maximum - pq.masters[i]
 	case q.horizon == afterPreemption:
-		room := pq.maximum.Minus(pq.amount[allocated]).Minus(pq.amount[claimed])
+		room := maximum - pq.amount[allocated][i] - pq.amount[claimed][i]
 		if pq != q.leaf {
 			// Nothing is preempted in a leaf for that leaf's own sake.
-			room.Add(&pq.leaving, 1)
+			room += pq.leaving[i]
 		}
 		return room
 	case q.holder:
 		// Those that hold room would otherwise each wait for the others' reservations.
-		return pq.maximum.Minus(pq.amount[allocated])
+		return maximum - pq.amount[allocated][i]
 	case q.exempt&roomReserved != 0:
-		return pq.headroom().Plus(pq.amount[reserved])
+		return pq.headroomOf(i) + pq.amount[reserved][i]
+	case runsUnder != nil && runsUnder.request.app.queue.within(pq.queue):
+		return pq.headroomForLaterWork(i) + runsUnder.keptUnder(pq)[i]
 	default:
-		room := pq.headroomForLaterWork()
-		if runsUnder != nil && runsUnder.request.app.queue.within(pq.queue) {
-			room.Add(runsUnder.keptUnder(pq), 1)
-		}
-		return room
+		return pq.headroomForLaterWork(i)
 	}
+}
+
+// allRoomUnder is roomUnder for every resource, for a request that is not backfilled.
+func (q *question) allRoomUnder(pq *partitionQueue) resource.Vector {
+	return resource.Each(func(i int) int64 { return q.roomUnder(pq, nil, i) })
 }

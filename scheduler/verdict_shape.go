@@ -27,16 +27,19 @@ type shape struct {
 // work's room. Queues' maxima and the claims of preemption still hold.
 const restartedMasterWaives = masterLimit | userLimits | roomReserved | gangAhead
 
-func (r *request) shape() shape {
+func (r *request) shape() (s shape) {
+	s.takeFrom(r)
+	return s
+}
+
+// takeFrom fills in an empty shape.
+func (s *shape) takeFrom(r *request) {
 	kept := int64(len(r.reservations)) + r.claimed
-	s := shape{
-		leaf: r.owner.leaf, size: &r.size, selector: r.selector, runtimeMS: r.Spec.MaxRuntimeMS, exempt: r.exemptions(),
-		master: r.master, holder: kept > 0, canReserve: kept < r.readyToReserve(),
-	}
+	s.leaf, s.size, s.selector, s.runtimeMS = r.owner.leaf, &r.size, r.selector, r.Spec.MaxRuntimeMS
+	s.exempt, s.master, s.holder, s.canReserve = r.exemptions(), r.master, kept > 0, kept < r.readyToReserve()
 	if r.Spec.Gang {
 		s.gangSize, s.gangPerNode = r.Count, min(cmp.Or(r.Spec.MaxPerNode, r.Count), r.Count)
 	}
-	return s
 }
 
 func (r *request) exemptions() (exempt cause) {

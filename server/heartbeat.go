@@ -57,7 +57,7 @@ func (s *Server) replyTo(beat *model.Heartbeat, orders *model.Orders) openapi.He
 	if orders.OffSwitchLimitHit != nil {
 		s.log.Debug("a heartbeat reached the off-switch limit", "node", beat.NodeID, "count", *orders.OffSwitchLimitHit)
 	}
-	reply := wire.Orders(orders, beat.Seq)
+	reply := wire.Orders(orders, beat)
 	for i := range reply.Assignments {
 		container := &reply.Assignments[i]
 		if container.RequestID == openapi.MasterRequestID {

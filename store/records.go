@@ -22,20 +22,30 @@ type (
 	}
 	storedSpec struct {
 		ID                 string              `json:"-"`
-		Resources          resource.Map        `json:"-"`
 		Priority           int64               `json:"priority,omitzero"`
+		MaxRuntimeMS       int64               `json:"max_runtime_ms,omitzero"`
+		MaxRunning         int64               `json:"max_running,omitzero"`
+		FirstIndex         int64               `json:"first_index,omitzero"`
+		TotalCount         int64               `json:"total_count,omitzero"`
+		Gang               bool                `json:"gang,omitzero"`
+		Inputs             []string            `json:"-"`
+		InputCount         int64               `json:"input_count,omitzero"`
+		Indexes            model.IndexSet      `json:"indexes,omitzero"`
+		Resources          resource.Map        `json:"-"`
 		Nodes              []string            `json:"nodes,omitzero"`
 		Racks              []string            `json:"racks,omitzero"`
 		Pinned             bool                `json:"pinned,omitzero"`
 		ExcludeNodes       []string            `json:"exclude_nodes,omitzero"`
 		Partition          string              `json:"partition,omitzero"`
 		Constraints        map[string][]string `json:"constraints,omitzero"`
-		Gang               bool                `json:"gang,omitzero"`
 		MaxPerNode         int64               `json:"max_per_node,omitzero"`
-		MaxRuntimeMS       int64               `json:"max_runtime_ms,omitzero"`
 		SubmittedRuntimeMS *int64              `json:"submitted_runtime_ms,omitzero"`
 		MaxRetries         int64               `json:"max_retries,omitzero"`
+		MaxLosses          int64               `json:"max_losses,omitzero"`
 		NoReplace          bool                `json:"no_replace,omitzero"`
+		WarnSignal         string              `json:"warn_signal,omitzero"`
+		WarnBeforeMS       int64               `json:"warn_before_ms,omitzero"`
+		StopGraceMS        int64               `json:"stop_grace_ms,omitzero"`
 		Command            []string            `json:"command,omitzero"`
 		Env                map[string]string   `json:"env,omitzero"`
 		WorkDir            string              `json:"work_dir,omitzero"`
@@ -47,17 +57,7 @@ type (
 		Stdin              bool                `json:"stdin,omitzero"`
 		Terminal           model.Terminal      `json:"terminal,omitzero"`
 		MPI                bool                `json:"mpi,omitzero"`
-		WarnSignal         string              `json:"warn_signal,omitzero"`
-		WarnBeforeMS       int64               `json:"warn_before_ms,omitzero"`
-		StopGraceMS        int64               `json:"stop_grace_ms,omitzero"`
-		MaxLosses          int64               `json:"max_losses,omitzero"`
-		Inputs             []string            `json:"-"`
-		InputCount         int64               `json:"input_count,omitzero"`
-		Indexes            model.IndexSet      `json:"indexes,omitzero"`
-		MaxRunning         int64               `json:"max_running,omitzero"`
 		Hadoop             bool                `json:"hadoop,omitzero"`
-		FirstIndex         int64               `json:"first_index,omitzero"`
-		TotalCount         int64               `json:"total_count,omitzero"`
 	}
 )
 

@@ -119,7 +119,7 @@ type Stop struct {
 
 // Orders is the reply to a heartbeat.
 type Orders struct {
-	Assignments     []ContainerView
+	Assignments     []Assignment
 	Stop            []Stop
 	Signals         []SignalOrder
 	NextHeartbeatMS int64

@@ -9,9 +9,25 @@ import (
 // RequestSpec says what a request asks for. Zero values are the defaults. A spec is never written
 // to: a request whose locality changes gets a new one.
 type RequestSpec struct {
-	ID        string
+	// What is read at each placement comes first, so that it shares a few lines of the processor's cache.
+	ID           string
+	Priority     int64
+	MaxRuntimeMS int64
+	// MaxRunning is the most active containers at once, or 0 for no limit.
+	MaxRunning int64
+	// FirstIndex and TotalCount let the parts of a request that spans clusters share one numbering:
+	// indexes start at FirstIndex, and containers are told TotalCount (when not 0) as their count.
+	FirstIndex int64
+	TotalCount int64
+	Gang       bool
+	// Inputs holds a text for each index from FirstIndex on, and InputCount says how many. The store
+	// leaves the texts out of the spec that it gives with a container.
+	Inputs     []string
+	InputCount int64
+	// Indexes, unless it is empty, holds the only indexes that run. They include FirstIndex.
+	Indexes IndexSet
+
 	Resources resource.Map
-	Priority  int64
 	Nodes     []string
 	Racks     []string
 	// Pinned is the opposite of the API's relax_locality.
@@ -19,18 +35,25 @@ type RequestSpec struct {
 	ExcludeNodes []string
 	Partition    string
 	// Constraints admit only nodes whose label for each key is one of the values. The values are a set.
-	Constraints  map[string][]string
-	Gang         bool
-	MaxPerNode   int64
-	MaxRuntimeMS int64
+	Constraints map[string][]string
+	MaxPerNode  int64
+
 	// SubmittedRuntimeMS is the limit that the request came with, if MaxRuntimeMS has been changed since.
 	SubmittedRuntimeMS *int64
 	MaxRetries         int64
+	// MaxLosses is how many lost containers make an index fail, or 0 for no limit, the API's -1.
+	MaxLosses int64
 	// NoReplace is the opposite of the API's replace.
 	NoReplace bool
-	Command   []string
-	Env       map[string]string
-	WorkDir   string
+	// WarnSignal is sent WarnBeforeMS before a stop that can be foreseen.
+	WarnSignal   string
+	WarnBeforeMS int64
+	// StopGraceMS overrides the setting of that name when it is not 0.
+	StopGraceMS int64
+
+	Command []string
+	Env     map[string]string
+	WorkDir string
 	// Script, if not empty, is the text of the program, and Command holds only its arguments.
 	Script string
 	// Image, if not empty, is what the program runs inside.
@@ -45,27 +68,8 @@ type RequestSpec struct {
 	Terminal Terminal
 	// MPI says that the members of the gang are the ranks of one MPI program.
 	MPI bool
-	// WarnSignal is sent WarnBeforeMS before a stop that can be foreseen.
-	WarnSignal   string
-	WarnBeforeMS int64
-	// StopGraceMS overrides the setting of that name when it is not 0.
-	StopGraceMS int64
-	// MaxLosses is how many lost containers make an index fail, or 0 for no limit, the API's -1.
-	MaxLosses int64
-	// Inputs holds a text for each index from FirstIndex on, and InputCount says how many. The store
-	// leaves the texts out of the spec that it gives with a container.
-	Inputs     []string
-	InputCount int64
-	// Indexes, unless it is empty, holds the only indexes that run. They include FirstIndex.
-	Indexes IndexSet
-	// MaxRunning is the most active containers at once, or 0 for no limit.
-	MaxRunning int64
 	// Hadoop says that the containers have no command, and run what their app gives through Hadoop's RPC.
 	Hadoop bool
-	// FirstIndex and TotalCount let the parts of a request that spans clusters share one numbering:
-	// indexes start at FirstIndex, and containers are told TotalCount (when not 0) as their count.
-	FirstIndex int64
-	TotalCount int64
 }
 
 // Terminal is the size of a terminal's window, in characters.

@@ -83,13 +83,27 @@ type ContainerView struct {
 	Count int64
 	// Input is that of its index, if the request has inputs.
 	Input string
-	// Peers holds a gang's addresses by index (a node's id where it gave none). Only Orders fill it.
+}
+
+// Assignment is what a node is told of a container that it has yet to start.
+type Assignment struct {
+	Key, RequestKey int64
+	ID, AppID, User string
+	Spec            *RequestSpec
+	// Count is the request's WholeCount.
+	Index, Count, Attempt int64
+	Locality              Locality
+	AssignedAt            Time
+	Seq                   int64
+	// Peers holds a gang's addresses by index (a node's id where it gave none). Gang is nil but for a member of one.
 	Peers []string
-	// Gang is nil unless Orders give it to a member of a gang.
-	Gang *GangPlace
-	// SameAs, in Orders, is an earlier assignment of the same request, whose large fields need not be sent again.
+	Gang  *GangPlace
+	// SameAs is an earlier assignment of the same request, whose large fields need not be sent again.
 	SameAs string
 }
+
+// Input is that of its index, if the request has inputs.
+func (a *Assignment) Input() string { return a.Spec.InputOf(a.Index) }
 
 // GangPlace tells a member of a gang where the members meet, and where it stands among those on its node.
 type GangPlace struct {

@@ -5,6 +5,14 @@ import "math"
 // Vector is an amount of each resource, at the positions that a Names gives.
 type Vector [MaxKinds]int64
 
+// Each returns the vector that has amountOf(i) of each resource i.
+func Each(amountOf func(i int) int64) (v Vector) {
+	for i := range v {
+		v[i] = amountOf(i)
+	}
+	return v
+}
+
 // Plus returns v + w.
 func (v Vector) Plus(w Vector) Vector {
 	v.Add(&w, 1)
@@ -27,10 +35,17 @@ func (v Vector) Times(n int64) Vector {
 
 // Add adds n × w to v in place.
 func (v *Vector) Add(w *Vector, n int64) {
-	for i := range v {
-		v[i] += w[i] * n
+	v[Memory] += w[Memory] * n
+	v[Vcores] += w[Vcores] * n
+	if w.hasDeclared() {
+		for i := Vcores + 1; i < MaxKinds; i++ {
+			v[i] += w[i] * n
+		}
 	}
 }
+
+// hasDeclared reports whether v has anything but memory and vcores, which few do.
+func (v *Vector) hasDeclared() bool { return v[2]|v[3]|v[4]|v[5]|v[6]|v[7] != 0 }
 
 // Raise lifts each amount of v to at least that of w.
 func (v *Vector) Raise(w *Vector) {

@@ -57,7 +57,7 @@ func Container(v *model.ContainerView, withEnv bool) openapi.Container {
 		ID: v.ID, AppID: v.AppID, RequestID: s.ID, Index: v.Index, Count: v.Count, Attempt: v.Attempt, NodeID: v.NodeID,
 		Resources: resources(s.Resources), Locality: string(v.Locality), State: string(v.State),
 		ExitCode: v.ExitCode, Reason: v.Reason, Diagnostics: v.Diagnostics,
-		User: v.User, Command: s.Command, Env: secret(s.Env, withEnv), Input: secret(v.Input, withEnv), WorkDir: s.WorkDir, Hadoop: s.Hadoop, Peers: v.Peers, Seq: v.Seq,
+		User: v.User, Command: s.Command, Env: secret(s.Env, withEnv), Input: secret(v.Input, withEnv), WorkDir: s.WorkDir, Hadoop: s.Hadoop, Seq: v.Seq,
 		Image: s.Image, StdoutPath: s.StdoutPath, StderrPath: s.StderrPath, StopGraceMS: s.StopGraceMS, Attached: s.Attached,
 		Stdin: s.ReadsStdin(v.Index), Terminal: terminal(s.Terminal, s.ReadsStdin(v.Index)),
 		StdoutBytes: v.Written.Stdout, StderrBytes: v.Written.Stderr, Used: used(v.Used),
@@ -80,22 +80,28 @@ func used(figures model.Used) *openapi.Used {
 }
 
 // assignment converts a container for its node. No list of containers repeats a script, which may be large.
-func assignment(v *model.ContainerView) openapi.Container {
-	container := Container(v, true)
-	container.Script, container.SameAs = v.Spec.Script, v.SameAs
-	if place := v.Gang; place != nil {
+func assignment(a *model.Assignment, nodeID string) openapi.Container {
+	container := Container(&model.ContainerView{
+		Container: model.Container{
+			ID: a.ID, NodeID: nodeID, Index: a.Index, Attempt: a.Attempt, Locality: a.Locality, State: model.ContainerAssigned,
+			AssignedAt: a.AssignedAt, Seq: a.Seq,
+		},
+		Spec: a.Spec, AppID: a.AppID, User: a.User, Count: a.Count, Input: a.Input(),
+	}, true)
+	container.Script, container.Peers, container.SameAs = a.Spec.Script, a.Peers, a.SameAs
+	if place := a.Gang; place != nil {
 		container.Gang = &openapi.GangPlace{FirstAddress: place.FirstAddress, FirstPort: place.FirstPort, LocalIndex: place.LocalIndex, LocalCount: place.LocalCount}
 	}
-	if v.SameAs != "" {
+	if a.SameAs != "" {
 		container.Command, container.Env, container.Script, container.Peers = nil, nil, "", nil
-	} else if v.Input != "" || v.Gang != nil {
+	} else if container.Input != "" || a.Gang != nil {
 		// In the env these reach a job through any node, also one that knows nothing of them.
-		container.Env = make(map[string]string, len(v.Spec.Env)+1)
-		maps.Copy(container.Env, v.Spec.Env)
-		if v.Input != "" {
-			container.Env[openapi.InputVariable] = v.Input
+		container.Env = make(map[string]string, len(a.Spec.Env)+1)
+		maps.Copy(container.Env, a.Spec.Env)
+		if container.Input != "" {
+			container.Env[openapi.InputVariable] = container.Input
 		}
-		if v.Gang != nil {
+		if a.Gang != nil {
 			maps.Copy(container.Env, container.Gang.Variables())
 		}
 	}

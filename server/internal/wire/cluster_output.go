@@ -24,12 +24,12 @@ func Node(v *model.NodeView) openapi.Node {
 }
 
 // Orders converts the reply to the heartbeat numbered seq.
-func Orders(orders *model.Orders, seq *int64) openapi.HeartbeatReply {
+func Orders(orders *model.Orders, beat *model.Heartbeat) openapi.HeartbeatReply {
 	return openapi.HeartbeatReply{
-		Assignments:     Convert(orders.Assignments, assignment),
+		Assignments:     Convert(orders.Assignments, func(a *model.Assignment) openapi.Container { return assignment(a, beat.NodeID) }),
 		Stop:            Convert(orders.Stop, func(s *model.Stop) openapi.Stop { return openapi.Stop(*s) }),
 		Signals:         Convert(orders.Signals, func(s *model.SignalOrder) openapi.Signal { return openapi.Signal(*s) }),
-		NextHeartbeatMS: orders.NextHeartbeatMS, Seq: seq,
+		NextHeartbeatMS: orders.NextHeartbeatMS, Seq: beat.Seq,
 	}
 }
 

@@ -117,7 +117,7 @@ func TestALongListIsRefusedBeforeItIsBuilt(t *testing.T) {
 
 func TestEmptyListsAreNeverNull(t *testing.T) {
 	var text strings.Builder
-	if err := Encode(&text, Orders(&model.Orders{}, nil)); err != nil {
+	if err := Encode(&text, Orders(&model.Orders{}, &model.Heartbeat{})); err != nil {
 		t.Fatal(err)
 	}
 	if want := `{"assignments":[],"stop":[],"next_heartbeat_ms":0}` + "\n"; text.String() != want {

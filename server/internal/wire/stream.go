@@ -42,7 +42,7 @@ func (k *KeptPrograms) Shorten(reply openapi.HeartbeatReply, orders *model.Order
 	short := openapi.StreamReply{HeartbeatReply: reply}
 	for i := range short.Assignments {
 		assigned, view := &short.Assignments[i], &orders.Assignments[i]
-		if view.Input != "" {
+		if assigned.Input != "" {
 			delete(assigned.Env, openapi.InputVariable)
 		}
 		if assigned.Gang != nil {
@@ -66,7 +66,7 @@ func (k *KeptPrograms) Shorten(reply openapi.HeartbeatReply, orders *model.Order
 }
 
 // use returns the container's program, which has no id if it is new.
-func (k *KeptPrograms) use(view *model.ContainerView) *keptProgram {
+func (k *KeptPrograms) use(view *model.Assignment) *keptProgram {
 	key := programKey{request: view.RequestKey}
 	if len(view.Peers) > 0 {
 		key.peers = &view.Peers[0]
