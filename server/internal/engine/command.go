@@ -99,8 +99,8 @@ func (t *term) do(ctx context.Context, command command) error {
 
 // apply runs command, and returns the batch that must commit before its outcome is told.
 func (t *term) apply(ctx context.Context, command command) (seen *batch, refusal error) {
-	t.turnstile.Lock()
-	defer t.turnstile.Unlock()
+	t.oneCommand.Lock()
+	defer t.oneCommand.Unlock()
 	if err := t.step(ctx, t.engine.limits.commandRows, func(now model.Time) {
 		refusal = command(t.core, now)
 		seen = t.batchOf(t.core.Seq())
@@ -130,6 +130,8 @@ func (t *term) step(ctx context.Context, rows int64, act func(now model.Time)) e
 }
 
 func (t *term) tryStep(rows int64, act func(now model.Time)) (full *batch, err error) {
+	t.oneStep.Lock()
+	defer t.oneStep.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	defer t.survivePanic(&err)

@@ -25,9 +25,10 @@ type term struct {
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
 
-	// turnstile lets one command at a time compete with heartbeats for mu.
-	turnstile sync.Mutex
-	inFlight  struct{ heartbeats, commands, submissions atomic.Int64 }
+	// oneCommand lets one command at a time queue among the heartbeats for oneStep. oneStep lets one step
+	// at a time compete with the committer for mu, so that a burst is committed while it is still being applied.
+	oneCommand, oneStep sync.Mutex
+	inFlight            struct{ heartbeats, commands, submissions atomic.Int64 }
 
 	// mu guards the core and the fields below it.
 	mu    sync.Mutex
