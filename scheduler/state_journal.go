@@ -21,7 +21,7 @@ type journal struct {
 	next model.Changes
 	// usage finds an entry of next.Usage.
 	usage        map[usageKey]int
-	nodes        []*node
+	nodes, seqs  []*node
 	reservations []*node
 	apps         []*app
 	requests     []*request
@@ -55,10 +55,10 @@ func (j *journal) emitAbout(c *container, event string) int64 {
 
 // A save method has a record written again. A record method adds an event as well.
 
-func (j *journal) saveNode(n *node) { mark(&j.nodes, &n.changed, n) }
+func (j *journal) saveSeq(n *node) { mark(&j.seqs, &n.seqChanged, n) }
 
 func (j *journal) recordNode(n *node, event string) {
-	j.saveNode(n)
+	mark(&j.nodes, &n.changed, n)
 	n.lastEvent = j.emit(model.Event{Type: event, NodeID: n.ID})
 }
 
@@ -163,6 +163,12 @@ func (j *journal) take() *model.Changes {
 	j.next = model.Changes{Before: j.counters, Events: j.takenEvents}
 	clear(j.usage)
 
+	drain(&j.seqs, func(n *node) {
+		n.seqChanged = false
+		if !n.changed {
+			changes.NodeSeqs = append(changes.NodeSeqs, model.NodeSeq{Key: n.Key, Seq: n.Seq})
+		}
+	})
 	drain(&j.nodes, func(n *node) {
 		n.changed = false
 		if !n.deleted {

@@ -61,7 +61,7 @@ type node struct {
 
 	// These are the journal's. lastEvent is the last event that concerned the node or its containers.
 	lastEvent                             int64
-	changed, deleted                      bool
+	changed, seqChanged, deleted          bool
 	reservationChanged, reservationStored bool
 }
 

@@ -60,7 +60,7 @@ func (t *nodeTracker) report(beat *model.Heartbeat) (n *node, replay bool, err e
 // saveSeq stores a heartbeat's number, if anything has happened on its node since the given event.
 func (t *nodeTracker) saveSeq(n *node, beat *model.Heartbeat, before int64) {
 	if beat.Seq != nil && n.lastEvent > before {
-		t.journal.saveNode(n)
+		t.journal.saveSeq(n)
 	}
 }
 

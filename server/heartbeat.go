@@ -1,6 +1,9 @@
 package server
 
 import (
+	"bytes"
+	"io"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -33,31 +36,56 @@ func (s *Server) heartbeat(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	orders, err := s.engine.Heartbeat(contextOf(c), beat, wait)
+	orders, err := s.engine.Heartbeat(contextOf(c), &beat, wait)
 	if err != nil {
 		return err
 	}
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
-	return wire.EncodeReply(c.Response(), &openapi.StreamReply{HeartbeatReply: s.replyTo(beat, &orders)})
+	m := newMessage()
+	defer m.release()
+	s.fillReply(&m.reply.HeartbeatReply, &beat, &orders)
+	return wire.EncodeReply(c.Response(), &m.reply)
+}
+
+// message is room for a heartbeat or a reply. It is taken only while one is read or written, since most nodes are quiet.
+type message struct {
+	text  bytes.Buffer
+	start io.LimitedReader
+	reply openapi.StreamReply
+}
+
+// maxReusedAssignments bounds the room that a message keeps, as smallBodyBytes does for its text.
+const maxReusedAssignments = 128
+
+var messages = sync.Pool{New: func() any { return new(message) }}
+
+func newMessage() *message { return messages.Get().(*message) }
+
+func (m *message) release() {
+	if assignments := m.reply.Assignments; m.text.Cap() <= smallBodyBytes && cap(assignments) <= maxReusedAssignments {
+		m.text.Reset()
+		m.reply = openapi.StreamReply{HeartbeatReply: openapi.HeartbeatReply{Assignments: assignments[:0]}}
+		messages.Put(m)
+	}
 }
 
 // decodeHeartbeat returns a node's report, and how long an empty reply may wait.
-func (s *Server) decodeHeartbeat(nodeID string, body []byte) (*model.Heartbeat, time.Duration, error) {
+func (s *Server) decodeHeartbeat(nodeID string, body []byte) (model.Heartbeat, time.Duration, error) {
 	s.heartbeats.Add(1)
 	beat, waitMS, err := wire.Heartbeat(nodeID, body)
 	if err != nil {
-		return nil, 0, err
+		return beat, 0, err
 	}
 	s.addWritten(beat.Completed)
 	return beat, time.Duration(waitMS) * time.Millisecond, nil
 }
 
-// replyTo turns a node's orders into the reply to its heartbeat.
-func (s *Server) replyTo(beat *model.Heartbeat, orders *model.Orders) openapi.HeartbeatReply {
+// fillReply turns a node's orders into the reply to its heartbeat.
+func (s *Server) fillReply(reply *openapi.HeartbeatReply, beat *model.Heartbeat, orders *model.Orders) {
 	if orders.OffSwitchLimitHit != nil {
 		s.log.Debug("a heartbeat reached the off-switch limit", "node", beat.NodeID, "count", *orders.OffSwitchLimitHit)
 	}
-	reply := wire.Orders(orders, beat)
+	wire.Orders(reply, orders, beat)
 	for i := range reply.Assignments {
 		container := &reply.Assignments[i]
 		if container.RequestID == openapi.MasterRequestID {
@@ -68,5 +96,4 @@ func (s *Server) replyTo(beat *model.Heartbeat, orders *model.Orders) openapi.He
 		}
 	}
 	reply.Entries = s.entries.waitingFor(beat.NodeID)
-	return reply
 }

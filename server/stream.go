@@ -7,13 +7,11 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/coder/websocket"
 	"github.com/labstack/echo/v4"
 
-	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/server/internal/engine"
 	"example.com/bobbin/server/internal/wire"
@@ -53,16 +51,6 @@ type nodeStream struct {
 	finishHeld func()
 }
 
-// messageBuffers are taken only while a message is read or written, since most streams are quiet.
-var messageBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-func releaseBuffer(buffer *bytes.Buffer) {
-	if buffer.Cap() <= smallBodyBytes {
-		buffer.Reset()
-		messageBuffers.Put(buffer)
-	}
-}
-
 func (n *nodeStream) serve() {
 	n.server.streams.Add(1)
 	defer n.server.streams.Add(-1)
@@ -92,16 +80,20 @@ func (n *nodeStream) answer(message io.Reader) {
 	var held *engine.HeldReply
 	beat, wait, err := n.read(message)
 	if err == nil {
-		orders, held, err = n.server.engine.Report(n.socket.ctx, beat, wait)
+		orders, held, err = n.server.engine.Report(n.socket.ctx, &beat, wait)
 	}
 	if n.finishHeld != nil {
 		n.finishHeld()
 		n.finishHeld = nil
 	}
 	if held == nil {
-		n.reply(beat, &orders, err)
-		return
+		n.reply(&beat, &orders, err)
+	} else {
+		n.replyLater(beat, held)
 	}
+}
+
+func (n *nodeStream) replyLater(beat model.Heartbeat, held *engine.HeldReply) {
 	ctx, endWait := context.WithCancel(n.socket.ctx)
 	written := make(chan struct{})
 	n.finishHeld = func() {
@@ -112,23 +104,24 @@ func (n *nodeStream) answer(message io.Reader) {
 		defer close(written)
 		defer n.survivePanic()
 		orders, err := held.Await(ctx)
-		n.reply(beat, &orders, err)
+		n.reply(&beat, &orders, err)
 	}()
 }
 
 // read ends the stream when a message cannot be read to its end.
-func (n *nodeStream) read(message io.Reader) (*model.Heartbeat, time.Duration, error) {
-	body := messageBuffers.Get().(*bytes.Buffer)
-	defer releaseBuffer(body)
-	length, err := body.ReadFrom(io.LimitReader(message, smallBodyBytes))
+func (n *nodeStream) read(message io.Reader) (model.Heartbeat, time.Duration, error) {
+	m := newMessage()
+	defer m.release()
+	m.start = io.LimitedReader{R: message, N: smallBodyBytes}
+	length, err := m.text.ReadFrom(&m.start)
 	if err == nil && length == smallBodyBytes {
-		err = n.readLarge(body, message)
+		err = n.readLarge(&m.text, message)
 	}
 	if err != nil {
 		n.socket.end(websocket.StatusTryAgainLater, "the message could not be read")
-		return nil, 0, context.Canceled
+		return model.Heartbeat{}, 0, context.Canceled
 	}
-	return n.server.decodeHeartbeat(n.nodeID, body.Bytes())
+	return n.server.decodeHeartbeat(n.nodeID, m.text.Bytes())
 }
 
 // readLarge reads the rest of a message under the limits of a large body.
@@ -149,17 +142,18 @@ func (n *nodeStream) reply(beat *model.Heartbeat, orders *model.Orders, refusal 
 	if n.socket.ctx.Err() != nil {
 		return
 	}
-	var reply openapi.StreamReply
+	m := newMessage()
+	defer m.release()
+	reply := &m.reply
 	if refusal != nil {
 		reply.Problem = n.server.problemOfCause(refusal, "node", n.nodeID)
 	} else {
-		reply = n.programs.Shorten(n.server.replyTo(beat, orders), orders)
+		n.server.fillReply(&reply.HeartbeatReply, beat, orders)
+		n.programs.Shorten(reply, orders)
 	}
-	text := messageBuffers.Get().(*bytes.Buffer)
-	defer releaseBuffer(text)
-	err := wire.EncodeReply(text, &reply)
+	err := wire.EncodeReply(&m.text, reply)
 	if err == nil {
-		err = n.socket.Write(context.Background(), websocket.MessageText, text.Bytes())
+		err = n.socket.Write(context.Background(), websocket.MessageText, m.text.Bytes())
 	}
 	// A server that does not lead passes a new stream on to the one that does, but cannot move this one.
 	if err != nil || reply.Problem != nil && reply.Problem.Status == http.StatusServiceUnavailable {

@@ -10,6 +10,8 @@ import (
 type bulk struct {
 	head, tail string
 	width      int
+	// placeholder, if set, stands for each value where PostgreSQL could not tell its type.
+	placeholder string
 	// table and columns are set for a plain insert, which PostgreSQL takes faster as a COPY.
 	table, columns string
 }
@@ -90,6 +92,9 @@ func (key preparedKey) text(d *dialect) string {
 		head = strings.Replace(head, "INSERT INTO", "INSERT OR FAIL INTO", 1)
 	}
 	rows := strings.Repeat(", ("+placeholders(key.width)+")", key.rows)[len(", "):]
+	if key.placeholder != "" {
+		rows = strings.ReplaceAll(rows, "?", key.placeholder)
+	}
 	return d.translate(head + rows + key.tail)
 }
 

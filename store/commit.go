@@ -29,6 +29,7 @@ type Write struct {
 
 var (
 	upsertNodes        = insertInto("nodes", nodeColumns).orUpdate("key", nodeChanges)
+	updateNodeSeqs     = bulk{head: "UPDATE nodes SET seq = given.column2 FROM (VALUES ", tail: ") AS given WHERE key = given.column1", width: 2, placeholder: "CAST(? AS BIGINT)"}
 	upsertApps         = insertInto("apps", appColumns+", search_text").orUpdate("key", appChanges)
 	insertActive       = insertInto("active_containers", containerColumns)
 	upsertActive       = insertActive.orUpdate("key", containerChanges)
@@ -108,6 +109,9 @@ func (c commit) writeCluster(tx *Tx) error {
 		return err
 	}
 	if err := runBulk(tx, upsertNodes, c.Nodes, appendNode); err != nil {
+		return err
+	}
+	if err := runBulk(tx, updateNodeSeqs, c.NodeSeqs, func(values []any, n *model.NodeSeq) []any { return append(values, n.Key, n.Seq) }); err != nil {
 		return err
 	}
 	if err := runBulk(tx, deleteFrom("reservations", "node_key"), c.ClearedReservations, appendOne); err != nil {

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"reflect"
 	"strconv"
 	"testing"
@@ -194,5 +195,18 @@ func TestSettingsAndUsageAccumulate(t *testing.T) {
 		testkit.Check(t, f.EachUsage(t.Context(), 0, 7, true, func(entry *model.Usage) { ledger = append(ledger, *entry) }))
 		used.Seconds, used.MeasuredSeconds, used.UsedSeconds = 4.5, 3, 1.5
 		testkit.Equal(t, ledger, []model.Usage{used})
+	})
+}
+
+func TestAHeartbeatsNumberIsStoredWithoutItsNode(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		var nodes []model.Node
+		for key := range int64(4) {
+			nodes = append(nodes, model.Node{Key: key + 1, NodeSpec: model.NodeSpec{ID: fmt.Sprint("n", key), Rack: "/r"}, Seq: 1})
+		}
+		f.commit(model.Changes{Nodes: nodes})
+		f.commit(model.Changes{NodeSeqs: []model.NodeSeq{{Key: 4, Seq: 1 << 40}, {Key: 1, Seq: 7}, {Key: 2, Seq: 8}}})
+		nodes[0].Seq, nodes[1].Seq, nodes[3].Seq = 7, 8, 1<<40
+		testkit.Equal(t, f.reopen().State.Nodes, nodes)
 	})
 }

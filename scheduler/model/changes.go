@@ -68,11 +68,16 @@ type Counters struct {
 	Event       int64
 }
 
+// NodeSeq is the number of a node's last heartbeat.
+type NodeSeq struct{ Key, Seq int64 }
+
 // Changes is everything that differs from the Changes taken before. Each record appears once, as
 // it is now, whether it is new or not. Every change has an event.
 type Changes struct {
 	Settings []SettingsVersion
 	Nodes    []Node
+	// NodeSeqs holds the nodes of which only the Seq has changed.
+	NodeSeqs []NodeSeq
 	// DeletedNodes holds keys. Apply it before Nodes, since an id may come back under a new key.
 	DeletedNodes []int64
 	Apps         []App

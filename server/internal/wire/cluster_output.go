@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"slices"
+
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/model"
 	"example.com/bobbin/scheduler/resource"
@@ -23,13 +25,16 @@ func Node(v *model.NodeView) openapi.Node {
 	return node
 }
 
-// Orders converts the reply to the heartbeat numbered seq.
-func Orders(orders *model.Orders, beat *model.Heartbeat) openapi.HeartbeatReply {
-	return openapi.HeartbeatReply{
-		Assignments:     Convert(orders.Assignments, func(a *model.Assignment) openapi.Container { return assignment(a, beat.NodeID) }),
+// Orders turns reply into the answer to a heartbeat. It uses the memory of reply's assignments again.
+func Orders(reply *openapi.HeartbeatReply, orders *model.Orders, beat *model.Heartbeat) {
+	*reply = openapi.HeartbeatReply{
+		Assignments:     slices.Grow(reply.Assignments[:0], len(orders.Assignments)),
 		Stop:            Convert(orders.Stop, func(s *model.Stop) openapi.Stop { return openapi.Stop(*s) }),
 		Signals:         Convert(orders.Signals, func(s *model.SignalOrder) openapi.Signal { return openapi.Signal(*s) }),
 		NextHeartbeatMS: orders.NextHeartbeatMS, Seq: beat.Seq,
+	}
+	for i := range orders.Assignments {
+		reply.Assignments = append(reply.Assignments, assignment(&orders.Assignments[i], beat.NodeID))
 	}
 }
 

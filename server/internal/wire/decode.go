@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"sync"
 	"unicode/utf8"
 
 	"example.com/bobbin/openapi"
@@ -87,6 +88,8 @@ func decode(body []byte, v any, anyText bool) error {
 
 func trim(body []byte) []byte { return bytes.Trim(bytes.TrimPrefix(body, byteOrderMark), " \t\r\n") }
 
+var checks = sync.Pool{New: func() any { return new(strictCheck) }}
+
 func checkBody(body []byte, target reflect.Type, anyText bool) error {
 	if !anyText && !utf8.Valid(body) {
 		return notJSON("invalid UTF-8", validPrefix(body))
@@ -94,7 +97,9 @@ func checkBody(body []byte, target reflect.Type, anyText bool) error {
 	if body[0] != '{' {
 		return model.Errorf(model.Invalid, "invalid", "the body must be a JSON object")
 	}
-	check := strictCheck{scanner: scanner{body: body}, anyText: anyText, path: make([]pathStep, 0, 4)}
+	check := checks.Get().(*strictCheck)
+	defer checks.Put(check)
+	*check = strictCheck{scanner: scanner{body: body}, anyText: anyText, path: check.path[:0]}
 	return check.value(jsonTypeOf(target))
 }
 

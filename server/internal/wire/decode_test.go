@@ -117,7 +117,9 @@ func TestALongListIsRefusedBeforeItIsBuilt(t *testing.T) {
 
 func TestEmptyListsAreNeverNull(t *testing.T) {
 	var text strings.Builder
-	if err := Encode(&text, Orders(&model.Orders{}, &model.Heartbeat{})); err != nil {
+	var reply openapi.HeartbeatReply
+	Orders(&reply, &model.Orders{}, &model.Heartbeat{})
+	if err := Encode(&text, reply); err != nil {
 		t.Fatal(err)
 	}
 	if want := `{"assignments":[],"stop":[],"next_heartbeat_ms":0}` + "\n"; text.String() != want {

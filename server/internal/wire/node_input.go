@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"math"
+	"sync"
 	"slices"
 	"strings"
 
@@ -55,12 +56,17 @@ func DrainOrder(in *openapi.DrainSpec) (model.DrainOrder, error) {
 	return order, c.Err()
 }
 
+// heartbeats saves garbage, whose collection is what delays the heartbeats of a large cluster.
+var heartbeats = sync.Pool{New: func() any { return new(openapi.Heartbeat) }}
+
 // Heartbeat decodes and checks a node's report, and returns it with its wait_ms. Text that comes
 // from the node's programs is cleaned instead of refused, since the node would repeat it for ever.
-func Heartbeat(nodeID string, body []byte) (beat *model.Heartbeat, waitMS int64, err error) {
-	var in openapi.Heartbeat
-	if err := decode(body, &in, true); err != nil {
-		return nil, 0, err
+func Heartbeat(nodeID string, body []byte) (beat model.Heartbeat, waitMS int64, err error) {
+	in := heartbeats.Get().(*openapi.Heartbeat)
+	defer heartbeats.Put(in)
+	*in = openapi.Heartbeat{}
+	if err := decode(body, in, true); err != nil {
+		return beat, 0, err
 	}
 	var c Checker
 	c.Range("incarnation", valueOr(in.Incarnation, 0), 0, math.MaxInt64)
@@ -75,9 +81,9 @@ func Heartbeat(nodeID string, body []byte) (beat *model.Heartbeat, waitMS int64,
 		c.Range("used.cpu_ms", in.Used[i].Used.CPUMS, 0, math.MaxInt64)
 	})
 	if err := c.Err(); err != nil {
-		return nil, 0, err
+		return beat, 0, err
 	}
-	beat = &model.Heartbeat{
+	beat = model.Heartbeat{
 		NodeID: nodeID, Incarnation: in.Incarnation, Seq: in.Seq, Healthy: in.Healthy,
 		Utilization: model.Utilization(in.Utilization), Running: in.Running, Signalled: in.Signalled,
 		Used: Convert(in.Used, func(each *openapi.ContainerUsed) model.ContainerUsed {

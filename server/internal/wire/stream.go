@@ -38,8 +38,7 @@ type keptProgram struct {
 }
 
 // Shorten turns the reply that was made from orders into one that sends no program a second time.
-func (k *KeptPrograms) Shorten(reply openapi.HeartbeatReply, orders *model.Orders) openapi.StreamReply {
-	short := openapi.StreamReply{HeartbeatReply: reply}
+func (k *KeptPrograms) Shorten(short *openapi.StreamReply, orders *model.Orders) {
 	for i := range short.Assignments {
 		assigned, view := &short.Assignments[i], &orders.Assignments[i]
 		if assigned.Input != "" {
@@ -62,7 +61,6 @@ func (k *KeptPrograms) Shorten(reply openapi.HeartbeatReply, orders *model.Order
 		assigned.SameAs, assigned.Command, assigned.Env, assigned.Script, assigned.Peers = program.id, nil, nil, "", nil
 	}
 	short.Forget = k.trim()
-	return short
 }
 
 // use returns the container's program, which has no id if it is new.
