@@ -25,7 +25,8 @@ func (o *offer) decideGang(q *question) candidate {
 	failure := gangFailure{o.partition.stale.roomVersion, behindGang}
 	if r.gangFailure != failure && !r.isRestartingGang() && q.allows(nil) && (!holds || kept.gang.slots.members >= r.Count) {
 		if nodes := q.nodesForGang(); nodes != nil {
-			return candidate{action: placeGang, nodes: nodes}
+			r.chosenNodes = nodes
+			return candidate{action: placeGang}
 		}
 		r.gangFailure = failure
 	}
@@ -33,7 +34,8 @@ func (o *offer) decideGang(q *question) candidate {
 	case !mayReserve:
 	case holds:
 		if nodes := kept.reservationsInGangsWay(); nodes != nil {
-			return candidate{action: displace, nodes: nodes}
+			r.chosenNodes = nodes
+			return candidate{action: displace}
 		}
 	case r.mayHoldGangReservation():
 		return candidate{action: reserveForGang}

@@ -92,7 +92,9 @@ type class struct {
 type indexEntry struct {
 	group *sizeGroup
 	class *class
-	lists []*appList
+	// lists lies in onlyList until it outgrows that.
+	lists    []*appList
+	onlyList [1]*appList
 	// pastListLimit says that its app had maxListsOfApp when it became ready.
 	pastListLimit bool
 	// promoted marks a request that lower priorities have overtaken for too long, since overtakenAt.

@@ -216,9 +216,10 @@ func (se *search) visitUser(f front) bool {
 		se.rejections = -1
 		return true
 	}
-	if se.visitList(first) {
-		u.lists[se.bucket].Scan(func(l *appList) bool { return l == first || se.worthVisit(l) && se.visitList(l) })
+	if !se.visitList(first) {
+		return false
 	}
+	u.lists[se.bucket].Scan(func(l *appList) bool { return l == first || se.worthVisit(l) && se.visitList(l) })
 	return se.outdated == nil
 }
 

@@ -43,16 +43,15 @@ const (
 	suspend
 )
 
-// A candidate is a request with what an offer would do for it.
+// A candidate is a request with what an offer would do for it. It passes through every level of a search, and
+// a fifth field would make Go copy it through memory at each, which slows placing by a tenth. So a gang's
+// nodes are in request.chosenNodes.
 type candidate struct {
 	action action
 	// cause is why a request on one node is passed over.
 	cause   cause
 	request *request
 	node    *node
-	// nodes has the node of each member of a gang, and full is the queue in which work is held back.
-	nodes []*node
-	full  *partitionQueue
 }
 
 // beginCommand gives the placer its full budgets.
@@ -108,8 +107,7 @@ func (pl *placer) walkLeaf(leaf *partitionQueue, o *offer) candidate {
 	for {
 		switch best := pl.bestIn(leaf, o); best.action {
 		case holdBack:
-			best.full.heldBack, best.full.lastHeldBackFor = &best.request.size, best.request
-			pl.holdingBack = append(pl.holdingBack, best.full)
+			pl.holdBackFor(best.request)
 		case beginWait:
 			x.decline(best.request, o)
 		case suspend:
@@ -127,6 +125,14 @@ func (pl *placer) walkLeaf(leaf *partitionQueue, o *offer) candidate {
 			return best
 		}
 	}
+}
+
+// holdBackFor keeps the room under the maximum that stops r, for the rest of the walk.
+func (pl *placer) holdBackFor(r *request) {
+	q := r.question(rightNow)
+	full := q.byMaximum(nil).queue
+	full.heldBack, full.lastHeldBackFor = &r.size, r
+	pl.holdingBack = append(pl.holdingBack, full)
 }
 
 // chooseBackfill takes the gang whose turn it is. If that would be backfilled in a leaf that goes by
@@ -154,16 +160,17 @@ func (pl *placer) carryOut(c *candidate) (placed *container) {
 	case reserveForGang:
 		p.kept.reserveForGang(r)
 	case displace:
-		for _, n := range c.nodes {
+		for _, n := range r.chosenNodes {
 			p.kept.unreserve(n.reservation)
 		}
 		q := r.question(rightNow)
 		pl.place(r, q.about(nodeRefusals).nodesForGang())
 	case placeGang:
-		pl.place(r, c.nodes)
+		pl.place(r, r.chosenNodes)
 	default:
 		placed = pl.place(r, []*node{c.node})
 	}
+	r.chosenNodes = nil
 	pl.apps.settle()
 	return placed
 }

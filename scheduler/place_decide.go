@@ -112,7 +112,7 @@ func (o *offer) decideOnNode(q *question, n *node) candidate {
 	case v.cause&lackOfRoom != 0 && q.suitsReservation(n) && o.mayReserve(q):
 		return candidate{action: reserveNode, node: n}
 	case v.cause == queueMaximum && v.queue.heldBack == nil && q.size.FitsIn(&n.room) && !o.overLimit && q.mayKeepRoom():
-		return candidate{action: holdBack, full: v.queue}
+		return candidate{action: holdBack}
 	default:
 		return candidate{cause: v.cause}
 	}

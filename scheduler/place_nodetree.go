@@ -28,10 +28,13 @@ type treeEntry struct {
 	key              int64
 	heapOrder        uint64
 	present, touched bool
-	// spaces holds, for each resource, the entry's own two spaces and the most in its subtree.
-	spaces [resource.MaxKinds]struct{ own, most [2]int64 }
+	// spaces has an entry for each resource, from the first time that the tree is searched.
+	spaces []spaces
 	node   *node
 }
+
+// spaces holds an entry's own two spaces in one resource, and the most in its subtree.
+type spaces struct{ own, most [2]int64 }
 
 func (e *treeEntry) before(other *treeEntry) bool {
 	return e.load < other.load || e.load == other.load && e.key < other.key
@@ -74,6 +77,9 @@ func (t *nodeTree) flush() {
 			return
 		}
 		e.load, e.present = t.loadOf(n), true
+		if e.spaces == nil {
+			e.spaces = make([]spaces, t.kinds)
+		}
 		reservable := n.space(roomToReserve)
 		for i := range t.kinds {
 			e.spaces[i].own = [2]int64{n.room[i], reservable[i]}
@@ -95,7 +101,12 @@ func (n *node) space(kind space) resource.Vector {
 
 // couldReserve reports whether a size fits in the node's roomToReserve.
 func (n *node) couldReserve(size *resource.Vector) bool {
-	return !n.keepsRoom() && size.FitsIn(new(n.capacityLessMasters()))
+	for i := range n.partition.names {
+		if size[i] > 0 && size[i] > n.capacity[i]-n.masters[i] {
+			return false
+		}
+	}
+	return !n.keepsRoom()
 }
 
 func (t *nodeTree) summarize(e *treeEntry) *treeEntry {

@@ -19,7 +19,8 @@ func startableOn(n *node, localReservation, localClaim bool) candidate {
 			return candidate{action: placeOne, request: r, node: n}
 		}
 		if nodes := r.claimedForGang(); nodes != nil {
-			return candidate{action: placeGang, request: r, nodes: nodes}
+			r.chosenNodes = nodes
+			return candidate{action: placeGang, request: r}
 		}
 	}
 	if res := n.reservation; res != nil && canStart(res.request, localReservation) {

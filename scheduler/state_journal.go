@@ -40,17 +40,26 @@ func newJournal(clock *clock, idPrefix string, counters model.Counters) *journal
 	return &journal{clock: clock, idPrefix: idPrefix, counters: counters, next: model.Changes{Before: counters}, usage: map[usageKey]int{}}
 }
 
-// emit adds an event, and returns its number.
-func (j *journal) emit(event model.Event) int64 {
+// emit adds an event, whose subject the caller fills in before the next is added.
+func (j *journal) emit(event string) *model.Event {
 	j.counters.Event++
-	event.Seq, event.At = j.counters.Event, j.clock.now
-	j.next.Events = append(j.next.Events, event)
-	return event.Seq
+	j.next.Events = append(j.next.Events, model.Event{})
+	e := &j.next.Events[len(j.next.Events)-1]
+	e.Seq, e.At, e.Type = j.counters.Event, j.clock.now, event
+	return e
 }
 
+func (j *journal) emitAboutRequest(r *request, event string) *model.Event {
+	e := j.emit(event)
+	e.AppID, e.RequestID = r.app.ID, r.Spec.ID
+	return e
+}
+
+// emitAbout returns the number of its event.
 func (j *journal) emitAbout(c *container, event string) int64 {
-	r := c.request
-	return j.emit(model.Event{Type: event, NodeID: c.NodeID, AppID: r.app.ID, RequestID: r.Spec.ID, ContainerID: c.ID})
+	e := j.emitAboutRequest(c.request, event)
+	e.NodeID, e.ContainerID = c.NodeID, c.ID
+	return e.Seq
 }
 
 // A save method has a record written again. A record method adds an event as well.
@@ -59,19 +68,22 @@ func (j *journal) saveSeq(n *node) { mark(&j.seqs, &n.seqChanged, n) }
 
 func (j *journal) recordNode(n *node, event string) {
 	mark(&j.nodes, &n.changed, n)
-	n.lastEvent = j.emit(model.Event{Type: event, NodeID: n.ID})
+	e := j.emit(event)
+	e.NodeID, n.lastEvent = n.ID, e.Seq
 }
 
 func (j *journal) saveApp(a *app) { mark(&j.apps, &a.changed, a) }
 
 func (j *journal) recordApp(a *app, event string) {
 	j.saveApp(a)
-	j.emit(model.Event{Type: event, AppID: a.ID, Queue: a.Queue})
+	e := j.emit(event)
+	e.AppID, e.Queue = a.ID, a.Queue
 }
 
 func (j *journal) recordAvoidance(a *app, nodeID, event string) {
 	mark(&j.apps, &a.changed, a)
-	j.emit(model.Event{Type: event, NodeID: nodeID, AppID: a.ID})
+	e := j.emit(event)
+	e.NodeID, e.AppID = nodeID, a.ID
 }
 
 func (j *journal) saveRetirement(a *app) {
@@ -97,7 +109,7 @@ func (j *journal) saveRetry(r *request, retry model.Retry, taken bool) {
 
 func (j *journal) recordRequest(r *request, event string) {
 	j.saveRequest(r)
-	j.emit(model.Event{Type: event, AppID: r.app.ID, RequestID: r.Spec.ID})
+	j.emitAboutRequest(r, event)
 }
 
 // abandon notes indexes that the last event has left without success for good. An app with a master,
@@ -134,7 +146,7 @@ func (j *journal) recordSignals(c *container, event string) int64 {
 
 func (j *journal) recordReservation(n *node, r *request, event string) {
 	mark(&j.reservations, &n.reservationChanged, n)
-	j.emit(model.Event{Type: event, NodeID: n.ID, AppID: r.app.ID, RequestID: r.Spec.ID})
+	j.emitAboutRequest(r, event).NodeID = n.ID
 }
 
 // recordQueue notes that a queue was made on demand, or removed. The two cancel each other out.
@@ -148,12 +160,12 @@ func (j *journal) recordQueue(path string, created bool) {
 	} else {
 		*into = append(*into, path)
 	}
-	j.emit(model.Event{Type: event, Queue: path})
+	j.emit(event).Queue = path
 }
 
 func (j *journal) recordSettings(version model.SettingsVersion) {
 	j.next.Settings = append(j.next.Settings, version)
-	j.settingsSeq = j.emit(model.Event{Type: "config_changed"})
+	j.settingsSeq = j.emit("config_changed").Seq
 }
 
 // take returns the changes, and begins to collect the next.

@@ -7,12 +7,15 @@ import (
 	"example.com/bobbin/scheduler/model"
 )
 
+// usualOrders is as many containers as orders sorts without an allocation.
+const usualOrders = 32
+
 // orders lists what the node has yet to start or stop, as far as one reply holds it.
 func (t *nodeTracker) orders(n *node) model.Orders {
 	orders := model.Orders{NextHeartbeatMS: n.intervalMS, AsOf: max(n.lastEvent, t.journal.settingsSeq)}
 	graceMS := t.settings.Heartbeat.StopGraceMS
 	if n.orders > 0 {
-		ordered := make([]*container, 0, n.orders)
+		ordered := make([]*container, 0, usualOrders)
 		for _, c := range n.containers {
 			if c.State != model.ContainerRunning {
 				ordered = append(ordered, c)

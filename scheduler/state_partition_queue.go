@@ -116,12 +116,9 @@ func (pq *partitionQueue) currentRank() rank {
 // rounded drops the last digits, so that fractions which are equal on paper compare as equal.
 func rounded(x float64) float64 { return math.Round(x / tolerance) }
 
-// rerank moves the queue to its present place among its siblings.
+// rerank moves a queue other than the root to its present place among its siblings.
 func (pq *partitionQueue) rerank() {
 	pq.rankStale = false
-	if pq.parent == nil {
-		return
-	}
 	if pq.listed {
 		pq.parent.childrenWithDemand.Delete(pq)
 	}

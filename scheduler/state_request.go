@@ -28,7 +28,9 @@ type request struct {
 	// retries holds the indexes that need another container, in order. It is nil if there are none.
 	retries *set[model.Retry]
 
-	active []*container
+	// active lies in onlyActive until it outgrows that.
+	active     []*container
+	onlyActive [1]*container
 	// leaving counts the active containers that are being stopped or have been chosen for preemption.
 	leaving int64
 	// perNode counts the active containers on each node. It is nil unless max_per_node limits them.
@@ -39,6 +41,9 @@ type request struct {
 	claims       []*claim
 	claimed      int64
 	reversals    reversals
+
+	// chosenNodes holds the nodes of a gang's candidate: one for each member, or those to displace.
+	chosenNodes []*node
 
 	// selector is nil unless it needs labels or features.
 	selector *selector
@@ -56,6 +61,7 @@ type request struct {
 // addRequest enters a request that is in no partition yet.
 func (a *app) addRequest(record model.Request) *request {
 	r := &request{Request: record, app: a, master: record.Spec.ID == model.MasterRequestID, preferences: preferencesOf(record.Spec)}
+	r.active, r.lists = r.onlyActive[:0], r.onlyList[:0]
 	r.specBytes = r.Spec.AssignmentBytes()
 	r.setSkipped(r.Skipped)
 	if r.Spec.MaxPerNode > 0 {

@@ -187,7 +187,7 @@ func (p *partition) chargeChanged(r *request, l ledger, n int64) {
 	if l == claimed {
 		return
 	}
-	for pq := r.owner.leaf; pq != nil; pq = pq.parent {
+	for pq := r.owner.leaf; pq.parent != nil; pq = pq.parent {
 		p.rankChanged(pq)
 	}
 	p.index.usageChanged(r.owner)
@@ -205,7 +205,7 @@ func (p *partition) mastersChanged(n int64) {
 
 // readyChanged reports that a request has n more containers that wait only for room and their turn.
 func (p *partition) readyChanged(r *request, n int64) {
-	for pq := r.owner.leaf; pq != nil; pq = pq.parent {
+	for pq := r.owner.leaf; pq.parent != nil; pq = pq.parent {
 		if pq.listed != (pq.ready > 0) {
 			p.rankChanged(pq)
 		}

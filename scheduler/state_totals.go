@@ -36,7 +36,11 @@ func (t *totals) include(other *totals) {
 }
 
 // used is what counts as usage in orders and user limits.
-func (t *totals) used() resource.Vector { return t.amount[allocated].Plus(t.amount[reserved]) }
+func (t *totals) used() (used resource.Vector) {
+	used = t.amount[allocated]
+	used.Add(&t.amount[reserved], 1)
+	return used
+}
 
 // amount sums one of the app's ledgers over its partitions.
 func (a *app) amount(l ledger) (sum resource.Vector) {

@@ -28,9 +28,9 @@ type (
 		FirstIndex         int64               `json:"first_index,omitzero"`
 		TotalCount         int64               `json:"total_count,omitzero"`
 		Gang               bool                `json:"gang,omitzero"`
+		Indexes            model.IndexSet      `json:"indexes,omitzero"`
 		Inputs             []string            `json:"-"`
 		InputCount         int64               `json:"input_count,omitzero"`
-		Indexes            model.IndexSet      `json:"indexes,omitzero"`
 		Resources          resource.Map        `json:"-"`
 		Nodes              []string            `json:"nodes,omitzero"`
 		Racks              []string            `json:"racks,omitzero"`

@@ -21,9 +21,13 @@ type IndexRange struct{ From, To int64 }
 // IndexSet is a set of indexes, written as in "3,10-12". It is never written to. Its zero value is empty.
 type IndexSet struct {
 	// ranges are sorted, and have gaps between them.
-	ranges []IndexRange
-	// before says for each range how many indexes the earlier ones hold.
-	before []int64
+	ranges []countedRange
+}
+
+type countedRange struct {
+	IndexRange
+	// before is how many indexes the earlier ranges hold.
+	before int64
 }
 
 // NewIndexSet returns the union of ranges, which may overlap and come in any order.
@@ -41,7 +45,7 @@ func NewIndexSet(ranges ...IndexRange) IndexSet {
 }
 
 func withRoomFor(ranges int) IndexSet {
-	return IndexSet{make([]IndexRange, 0, ranges), make([]int64, 0, ranges)}
+	return IndexSet{make([]countedRange, 0, ranges)}
 }
 
 // add takes a range that starts no lower than any before it, while the set is being built.
@@ -49,10 +53,10 @@ func (s *IndexSet) add(next IndexRange) {
 	switch last := len(s.ranges) - 1; {
 	case next.From >= next.To:
 	case last < 0:
-		s.ranges, s.before = append(s.ranges, next), append(s.before, 0)
+		s.ranges = append(s.ranges, countedRange{next, 0})
 	case next.From > s.ranges[last].To:
-		s.before = append(s.before, s.before[last]+s.ranges[last].To-s.ranges[last].From)
-		s.ranges = append(s.ranges, next)
+		earlier := s.ranges[last]
+		s.ranges = append(s.ranges, countedRange{next, earlier.before + earlier.To - earlier.From})
 	default:
 		s.ranges[last].To = max(s.ranges[last].To, next.To)
 	}
@@ -117,8 +121,14 @@ func (s *IndexSet) UnmarshalText(text []byte) (err error) {
 // IsZero reports whether the set is empty.
 func (s IndexSet) IsZero() bool { return len(s.ranges) == 0 }
 
-// Ranges returns the set as the fewest ranges, in order. The caller must not write to them.
-func (s IndexSet) Ranges() []IndexRange { return slices.Clip(s.ranges) }
+// Ranges returns the set as the fewest ranges, in order.
+func (s IndexSet) Ranges() []IndexRange {
+	ranges := make([]IndexRange, len(s.ranges))
+	for i, r := range s.ranges {
+		ranges[i] = r.IndexRange
+	}
+	return ranges
+}
 
 // Equal reports whether both sets hold the same indexes.
 func (s IndexSet) Equal(other IndexSet) bool { return slices.Equal(s.ranges, other.ranges) }
@@ -157,12 +167,12 @@ func (s IndexSet) countBelow(index int64) int64 {
 	}
 	i := min(s.search(index), len(s.ranges)-1)
 	r := s.ranges[i]
-	return s.before[i] + min(max(index, r.From), r.To) - r.From
+	return r.before + min(max(index, r.From), r.To) - r.From
 }
 
 // Union returns the members of either set.
 func (s IndexSet) Union(other IndexSet) IndexSet {
-	return NewIndexSet(slices.Concat(s.ranges, other.ranges)...)
+	return NewIndexSet(append(s.Ranges(), other.Ranges()...)...)
 }
 
 // Intersect returns the members of both sets. It takes a step for each range of s and of the result.

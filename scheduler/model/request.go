@@ -20,12 +20,12 @@ type RequestSpec struct {
 	FirstIndex int64
 	TotalCount int64
 	Gang       bool
+	// Indexes, unless it is empty, holds the only indexes that run. They include FirstIndex.
+	Indexes IndexSet
 	// Inputs holds a text for each index from FirstIndex on, and InputCount says how many. The store
 	// leaves the texts out of the spec that it gives with a container.
 	Inputs     []string
 	InputCount int64
-	// Indexes, unless it is empty, holds the only indexes that run. They include FirstIndex.
-	Indexes IndexSet
 
 	Resources resource.Map
 	Nodes     []string
