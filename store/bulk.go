@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -10,8 +12,10 @@ import (
 type bulk struct {
 	head, tail string
 	width      int
-	// placeholder, if set, stands for each value where PostgreSQL could not tell its type.
-	placeholder string
+	// row is the SQL for one row's values, if that is more than a ? for each.
+	row string
+	// constant has a bit for each column whose value is written out in row.
+	constant uint64
 	// table and columns are set for a plain insert, which PostgreSQL takes faster as a COPY.
 	table, columns string
 }
@@ -34,6 +38,34 @@ func insertInto(table, columns string) bulk {
 		head: "INSERT INTO " + table + " (" + columns + ") VALUES ", width: strings.Count(columns, ",") + 1,
 		table: table, columns: columns,
 	}
+}
+
+// withConstants is for rows that are known to have the given SQL values in some columns. Handing a value
+// to SQLite's driver costs about as much as storing it, so these go into the statement.
+func (b bulk) withConstants(constants map[string]string) bulk {
+	row := strings.Split(b.columns, ",")
+	for i, column := range row {
+		row[i] = cmp.Or(constants[strings.TrimSpace(column)], "?")
+		if row[i] != "?" {
+			b.constant |= 1 << i
+		}
+	}
+	b.row = strings.Join(row, ", ")
+	return b
+}
+
+// dropConstants takes the constants out of the row that values end with.
+func (b bulk) dropConstants(values []any) []any {
+	if b.constant == 0 {
+		return values
+	}
+	kept := values[:len(values)-b.width]
+	for i, value := range values[len(kept):] {
+		if b.constant>>i&1 == 0 {
+			kept = append(kept, value)
+		}
+	}
+	return kept
 }
 
 // orUpdate makes an insert overwrite the given columns of a row that has the same key.
@@ -71,7 +103,7 @@ func runBulk[T any](tx *Tx, b bulk, items []T, appendValues func([]any, *T) []an
 		rows := min(1<<(bits.Len(uint(len(items)))-1), most)
 		values = values[:0]
 		for i := range rows {
-			values = appendValues(values, &items[i])
+			values = b.dropConstants(appendValues(values, &items[i]))
 		}
 		if err := tx.execPrepared(preparedKey{b, rows}, values); err != nil {
 			return err
@@ -91,24 +123,24 @@ func (key preparedKey) text(d *dialect) string {
 		// statement alone. A failure undoes the whole transaction or savepoint, so it need not.
 		head = strings.Replace(head, "INSERT INTO", "INSERT OR FAIL INTO", 1)
 	}
-	rows := strings.Repeat(", ("+placeholders(key.width)+")", key.rows)[len(", "):]
-	if key.placeholder != "" {
-		rows = strings.ReplaceAll(rows, "?", key.placeholder)
-	}
+	rows := strings.Repeat(", ("+cmp.Or(key.row, placeholders(key.width))+")", key.rows)[len(", "):]
 	return d.translate(head + rows + key.tail)
 }
 
 // execPrepared goes to the driver itself, since database/sql allocates a copy of all the values each
 // time, which was most of the garbage of a commit.
-func (tx *Tx) execPrepared(key preparedKey, values []any) error {
+func (tx *Tx) execPrepared(key preparedKey, values []any) (err error) {
 	w := tx.writer
-	arguments := w.arguments[:0]
+	arguments := slices.Grow(w.arguments[:0], len(values))[:len(values)]
 	for i, value := range clean(values) {
-		value, err := driver.DefaultParameterConverter.ConvertValue(value)
-		if err != nil {
-			return err
+		switch value.(type) {
+		case nil, int64, string:
+		default:
+			if value, err = driver.DefaultParameterConverter.ConvertValue(value); err != nil {
+				return err
+			}
 		}
-		arguments = append(arguments, driver.NamedValue{Ordinal: i + 1, Value: value})
+		arguments[i].Ordinal, arguments[i].Value = i+1, value
 	}
 	w.arguments = arguments
 	defer clear(arguments)

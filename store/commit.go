@@ -27,12 +27,18 @@ type Write struct {
 	Err error
 }
 
+// justAssigned holds what is the same for every new container that has no details.
+var justAssigned = map[string]string{
+	"state": "'assigned'", "stop_as": "''", "exit_code": "NULL", "reason": "''", "diagnostics": "''", "started_at": "0", "finished_at": "0", "details": "NULL",
+}
+
 var (
 	upsertNodes        = insertInto("nodes", nodeColumns).orUpdate("key", nodeChanges)
-	updateNodeSeqs     = bulk{head: "UPDATE nodes SET seq = given.column2 FROM (VALUES ", tail: ") AS given WHERE key = given.column1", width: 2, placeholder: "CAST(? AS BIGINT)"}
+	updateNodeSeqs     = bulk{head: "UPDATE nodes SET seq = given.column2 FROM (VALUES ", tail: ") AS given WHERE key = given.column1", width: 2, row: "CAST(? AS BIGINT), CAST(? AS BIGINT)"}
 	upsertApps         = insertInto("apps", appColumns+", search_text").orUpdate("key", appChanges)
 	insertActive       = insertInto("active_containers", containerColumns)
 	upsertActive       = insertActive.orUpdate("key", containerChanges)
+	insertAssigned     = insertActive.withConstants(justAssigned)
 	insertEnded        = insertInto("ended_containers", "ordinal, "+containerColumns)
 	upsertReservations = insertInto("reservations", reservationColumns).orUpdate("node_key", "request_key, created_at")
 	insertEvents       = insertInto("events", eventColumns)
@@ -139,10 +145,10 @@ func (c commit) writeContainers(tx *Tx) error {
 	for i := range c.Containers {
 		container := &c.Containers[i]
 		switch stored, active := container.Key <= c.counters.Container, container.State.Active(); {
-		case active && stored:
-			changed = append(changed, container)
-		case active:
+		case !stored && container.State == model.ContainerAssigned && detailsOf(container) == nil:
 			assigned = append(assigned, container)
+		case active:
+			changed = append(changed, container)
 		case stored:
 			moved = append(moved, container.Key)
 			fallthrough
@@ -151,7 +157,7 @@ func (c commit) writeContainers(tx *Tx) error {
 		}
 	}
 	appendActive := func(values []any, container **model.Container) []any { return appendContainer(values, *container) }
-	if err := runBulk(tx, insertActive, assigned, appendActive); err != nil {
+	if err := runBulk(tx, insertAssigned, assigned, appendActive); err != nil {
 		return err
 	}
 	if err := runBulk(tx, upsertActive, changed, appendActive); err != nil {
