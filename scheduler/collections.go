@@ -35,6 +35,14 @@ func drain[T any](list *[]T, visit func(T)) {
 	*list = (*list)[:0]
 }
 
+// appendBeyond is append for a list that begins in only, which spares a list of one any allocation.
+func appendBeyond[T any](list []*T, only *[1]*T, item *T) []*T {
+	if list = append(list, item); len(list) > 1 {
+		only[0] = nil
+	}
+	return list
+}
+
 // popFront takes the first item off a queue, and lets go of the queue's memory with its last.
 func popFront[T any](queue *[]T) T {
 	var zero T

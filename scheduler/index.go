@@ -66,7 +66,7 @@ type leafIndex struct {
 	// waitingSizes lists the sizes that have waiters, and advancedFor is the last offer that reached them.
 	waitingSizes []*sizeGroup
 	advancedFor  int64
-	// newHolder is the request that last reserved a node, while it is still in the class that it had before.
+	// newHolder is a request that has reserved a node and has yet to be moved to the class for that, or nil.
 	newHolder *request
 }
 
@@ -149,19 +149,30 @@ func (x *requestIndex) countKind(r *request, sign int) {
 
 // reclassify moves a request whose shape has changed. It leaves one that is not filed alone.
 func (x *requestIndex) reclassify(r *request) {
+	r.owner.leaf.forgetHolder(r)
 	if r.class != nil && r.classShape() != r.class.shape {
 		x.refile(r, func() {})
 	}
 }
 
 // noteReservation is reclassify for a request that has just reserved a node. Most start at their next
-// turn, so the move waits until searchIndex finds that it is needed.
+// turn, so a move that would take a new class waits until searchIndex finds that it is needed.
 func (x *requestIndex) noteReservation(r *request) {
 	leaf := r.owner.leaf
-	if earlier := leaf.newHolder; earlier != nil {
-		x.reclassify(earlier)
+	if leaf.newHolder != nil {
+		x.reclassify(leaf.newHolder)
 	}
-	leaf.newHolder = r
+	if leaf.classes[r.classShape()] == nil {
+		leaf.newHolder = r
+	} else {
+		x.reclassify(r)
+	}
+}
+
+func (leaf *leafIndex) forgetHolder(r *request) {
+	if leaf.newHolder == r {
+		leaf.newHolder = nil
+	}
 }
 
 // refile applies a change to anything that decides where a ready request is filed.
@@ -184,7 +195,7 @@ func (x *requestIndex) file(r *request, likely *class) {
 	r.eachLocation(func(at location) {
 		l := r.owner.listIn(x.bucketAt(r.class, at))
 		l.add(r)
-		r.lists = append(r.lists, l)
+		r.lists = appendBeyond(r.lists, &r.onlyList, l)
 	})
 	x.filingsLeft -= len(r.lists) + 1
 }
@@ -203,9 +214,7 @@ func (x *requestIndex) unfile(r *request) *class {
 			x.spareBucket = l.bucket
 		}
 	})
-	if leaf := r.owner.leaf; leaf.newHolder == r {
-		leaf.newHolder = nil
-	}
+	r.owner.leaf.forgetHolder(r)
 	was := r.class
 	r.class = nil
 	return was

@@ -52,14 +52,16 @@ const (
 
 // searchIndex returns the leaf's first request for which the offer does anything.
 func searchIndex(leaf *partitionQueue, o *offer) candidate {
-	best := searchClasses(leaf, o)
-	if r := leaf.newHolder; r != nil && best.request != r {
-		// A holder is let past limits that stop its old class, which may therefore have hidden it.
-		leaf.newHolder = nil
-		o.partition.index.reclassify(r)
-		return searchClasses(leaf, o)
+	x := &o.partition.index
+	visits, filingsLeft := o.visits, x.filingsLeft
+	if best := searchClasses(leaf, o); leaf.newHolder == nil || best.request == leaf.newHolder {
+		return best
 	}
-	return best
+	// A holder is let past limits that stop its old class, which may therefore have hidden it. Having
+	// put off its move is charged to no budget.
+	x.reclassify(leaf.newHolder)
+	o.visits, x.filingsLeft = visits, filingsLeft
+	return searchClasses(leaf, o)
 }
 
 func searchClasses(leaf *partitionQueue, o *offer) candidate {

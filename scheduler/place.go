@@ -33,7 +33,7 @@ const (
 	pass action = iota
 	placeOne
 	placeGang
-	// displace ends the reservations on the candidate's nodes, and then places its gang.
+	// displace ends the reservations on the request's chosenNodes, and then places its gang.
 	displace
 	reserveNode
 	reserveForGang

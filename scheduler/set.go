@@ -178,7 +178,7 @@ func (s *set[T]) Items() []T {
 	return slices.Clone(s.few)
 }
 
-// Copy takes no longer for a large set than for a small one.
+// Copy is quick however large the set is, since a tree is copied only as it changes.
 func (s *set[T]) Copy() *set[T] {
 	copied := &set[T]{before: s.before, few: slices.Clone(s.few)}
 	if s.many != nil {

@@ -109,7 +109,7 @@ func (t *containerTable) link(c *container) {
 		n.containers = make([]*container, 0, 8)
 	}
 	c.onNode, c.inRequest = int32(len(n.containers)), int32(len(r.active))
-	n.containers, r.active = append(n.containers, c), append(r.active, c)
+	n.containers, r.active = append(n.containers, c), appendBeyond(r.active, &r.onlyActive, c)
 	if c.State != model.ContainerRunning {
 		n.orders++
 	}

@@ -12,7 +12,7 @@ type request struct {
 	owner  *partitionApp
 	size   resource.Vector
 	master bool
-	// specBytes is its spec's AssignmentBytes.
+	// specBytes is its spec's AssignmentBytes. A later spec has the same program.
 	specBytes int
 	// pending is how many indexes need a container. ready is how many of those may start, with
 	// nothing but room and their turn in the way.

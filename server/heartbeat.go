@@ -64,6 +64,8 @@ func newMessage() *message { return messages.Get().(*message) }
 func (m *message) release() {
 	if assignments := m.reply.Assignments; m.text.Cap() <= smallBodyBytes && cap(assignments) <= maxReusedAssignments {
 		m.text.Reset()
+		clear(assignments)
+		m.start.R = nil
 		m.reply = openapi.StreamReply{HeartbeatReply: openapi.HeartbeatReply{Assignments: assignments[:0]}}
 		messages.Put(m)
 	}

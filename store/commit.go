@@ -27,7 +27,7 @@ type Write struct {
 	Err error
 }
 
-// justAssigned holds what is the same for every new container that has no details.
+// justAssigned holds what is the same for every new container whose column details is NULL.
 var justAssigned = map[string]string{
 	"state": "'assigned'", "stop_as": "''", "exit_code": "NULL", "reason": "''", "diagnostics": "''", "started_at": "0", "finished_at": "0", "details": "NULL",
 }

@@ -73,6 +73,8 @@ type NodeSeq struct{ Key, Seq int64 }
 
 // Changes is everything that differs from the Changes taken before. Each record appears once, as
 // it is now, whether it is new or not. Every change has an event.
+//
+// The memory of Containers and Events is used again once the next Changes is taken.
 type Changes struct {
 	Settings []SettingsVersion
 	Nodes    []Node

@@ -100,7 +100,7 @@ func (e *Engine) OnLoad(hook func(context.Context) error) {
 }
 
 // OnCommit adds a hook that sees each commit of the core's changes, and how long it took. Replies
-// wait for it, so it must be quick.
+// wait for it, so it must be quick. It must copy what it keeps of them.
 func (e *Engine) OnCommit(hook func(*model.Changes, time.Duration)) {
 	e.hookMu.Lock()
 	defer e.hookMu.Unlock()

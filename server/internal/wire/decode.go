@@ -88,6 +88,9 @@ func decode(body []byte, v any, anyText bool) error {
 
 func trim(body []byte) []byte { return bytes.Trim(bytes.TrimPrefix(body, byteOrderMark), " \t\r\n") }
 
+// usualDepth bounds the path of a check that is used again.
+const usualDepth = 8
+
 var checks = sync.Pool{New: func() any { return new(strictCheck) }}
 
 func checkBody(body []byte, target reflect.Type, anyText bool) error {
@@ -98,8 +101,15 @@ func checkBody(body []byte, target reflect.Type, anyText bool) error {
 		return model.Errorf(model.Invalid, "invalid", "the body must be a JSON object")
 	}
 	check := checks.Get().(*strictCheck)
-	defer checks.Put(check)
-	*check = strictCheck{scanner: scanner{body: body}, anyText: anyText, path: check.path[:0]}
+	defer func() {
+		if cap(check.path) <= usualDepth {
+			// The pool must not keep the body, of which the path holds parts.
+			clear(check.path[:cap(check.path)])
+			*check = strictCheck{path: check.path[:0]}
+			checks.Put(check)
+		}
+	}()
+	check.body, check.anyText = body, anyText
 	return check.value(jsonTypeOf(target))
 }
 

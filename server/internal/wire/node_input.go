@@ -3,9 +3,9 @@ package wire
 import (
 	"cmp"
 	"math"
-	"sync"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/bobbin/openapi"
 	"example.com/bobbin/scheduler/config"
@@ -56,7 +56,7 @@ func DrainOrder(in *openapi.DrainSpec) (model.DrainOrder, error) {
 	return order, c.Err()
 }
 
-// heartbeats saves garbage, whose collection is what delays the heartbeats of a large cluster.
+// heartbeats is a pool, since collecting garbage is what delays the heartbeats of a large cluster.
 var heartbeats = sync.Pool{New: func() any { return new(openapi.Heartbeat) }}
 
 // Heartbeat decodes and checks a node's report, and returns it with its wait_ms. Text that comes
