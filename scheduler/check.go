@@ -174,6 +174,7 @@ func (au *audit) checkRequest(r *request, own *totals) {
 		}
 	}
 	au.checkFiling(r, name)
+	au.require(r.chosen.Equal(r.Spec.Chosen()) && r.specBytes == r.Spec.AssignmentBytes() && r.hasInputs == (len(r.Spec.Inputs) > 0), "knows its spec", name)
 	au.checkFailureRefusals(r, name)
 }
 

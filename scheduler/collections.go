@@ -35,10 +35,14 @@ func drain[T any](list *[]T, visit func(T)) {
 	*list = (*list)[:0]
 }
 
-// appendBeyond is append for a list that begins in only, which spares a list of one any allocation.
-func appendBeyond[T any](list []*T, only *[1]*T, item *T) []*T {
-	if list = append(list, item); len(list) > 1 {
-		only[0] = nil
+// appendInline is append for a list that is usually short. Until it outgrows inline, which is an array in
+// its owner, it lies there and costs no allocation.
+func appendInline[T any](inline, list []*T, item *T) []*T {
+	if list == nil {
+		list = inline[:0]
+	}
+	if list = append(list, item); cap(list) > len(inline) {
+		clear(inline)
 	}
 	return list
 }

@@ -159,3 +159,8 @@ func (e *explainer) mayStartSomewhere() (found bool) {
 	})
 	return found
 }
+
+// amountOf words an amount of the resource that a verdict is about.
+func (e *explainer) amountOf(v verdict, amount int64) string {
+	return e.names.Amount(int(v.resource), amount)
+}

@@ -46,7 +46,7 @@ func (e *explainer) explainDue() {
 	due := e.dues[e.partition].of(leaf).floor()
 	if v := lacking(noRoom, &amount, &due); v.cause != none {
 		e.say("gang_incomplete", "needs %s, and the due of %s is %s; a gang wider than its queue's due preempts nothing, and may wait without end",
-			e.names.Amount(v.resource, v.amount), leaf.queue.path, e.names.Amount(v.resource, v.limit))
+			e.amountOf(v, v.amount), leaf.queue.path, e.amountOf(v, v.limit))
 	}
 }
 

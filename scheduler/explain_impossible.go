@@ -15,7 +15,7 @@ func whyImpossible(r *request) []model.Reason {
 	case !e.explainNodes():
 	case v.cause != none && v.queue.hasOwnMaximum():
 		e.say("queue_maximum", "needs %s; the maximum of %s is %s",
-			e.names.Amount(v.resource, v.amount), v.queue.queue.path, e.names.Amount(v.resource, v.limit))
+			e.amountOf(v, v.amount), v.queue.queue.path, e.amountOf(v, v.limit))
 	case r.Spec.Gang:
 		e.say("gang_incomplete", "needs %d containers at once, and the running nodes could hold only %d even if empty", r.Count, e.now.slots())
 	}

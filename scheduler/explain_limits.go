@@ -46,7 +46,7 @@ func (e *explainer) explainNodes() bool {
 			return true
 		}
 		e.say("no_node_large_enough", "needs %s; the running node that comes closest has %s (%s)",
-			e.names.Amount(v.resource, v.amount), e.names.Amount(v.resource, v.limit), closest.ID)
+			e.amountOf(v, v.amount), e.amountOf(v, v.limit), closest.ID)
 	}
 	return false
 }
@@ -86,7 +86,7 @@ func (e *explainer) explainLimits() {
 }
 
 func (e *explainer) sayLimit(v verdict) {
-	pq, i := v.queue, v.resource
+	pq, i := v.queue, int(v.resource)
 	words := func(amount int64) string { return e.names.Amount(i, amount) }
 	switch v.cause {
 	case runningAppsLimit:
@@ -116,7 +116,7 @@ func (pq *partitionQueue) hasOwnMaximum() bool { return pq.maximum != pq.partiti
 // explainCharges covers a request that has room on the nodes, but not in the partition's total.
 func (e *explainer) explainCharges() {
 	if v := e.now.about(queueMaximum).verdict(nil); v.cause != none && !v.queue.hasOwnMaximum() && !e.waitsForTurn {
-		pq, i := v.queue, v.resource
+		pq, i := v.queue, int(v.resource)
 		e.say("reserved", "needs %s; of the partition's %s, %s is allocated and %s reserved for other requests", e.names.Amount(i, v.amount),
 			e.names.Amount(i, pq.maximum[i]), e.names.Amount(i, pq.amount[allocated][i]), e.names.Amount(i, pq.amount[reserved][i]))
 	}

@@ -54,13 +54,13 @@ func (e *explainer) explainRoom() {
 	case survey.keptVerdict.cause == gangAhead:
 		e.explainGangAhead()
 	case n != nil:
-		i := survey.keptVerdict.resource
+		i := int(survey.keptVerdict.resource)
 		e.say("reserved", "needs %s; %s has %s free, but keeps %s for %s%s", e.names.Amount(i, r.size[i]), n.ID,
 			e.names.Amount(i, n.free[i]), e.names.Amount(i, n.free[i]-n.room[i]), n.describeHolder(), r.describeKeptRoom())
 	case survey.closest != nil:
 		v := e.now.about(noRoom).verdict(survey.closest)
-		e.say("no_room", "needs %s; the most free on any node is %s (%s)%s", e.names.Amount(v.resource, v.amount),
-			e.names.Amount(v.resource, max(v.limit, 0)), survey.closest.ID, r.describeKeptRoom())
+		e.say("no_room", "needs %s; the most free on any node is %s (%s)%s", e.amountOf(v, v.amount),
+			e.amountOf(v, max(v.limit, 0)), survey.closest.ID, r.describeKeptRoom())
 		if survey.atMaxPerNode > 0 {
 			e.say("no_room", "has its max_per_node of %d on %s", r.Spec.MaxPerNode, count(survey.atMaxPerNode, "other node"))
 		}
@@ -78,7 +78,7 @@ func (e *explainer) explainReservation() {
 	}
 	n := e.request.reservations[0].node
 	if v := lacking(noRoom, e.now.size, &n.free); v.cause != none {
-		e.say("reserved", "starts on %s once %s more is free there, or sooner on a node with room", n.ID, e.names.Amount(v.resource, v.amount-v.limit))
+		e.say("reserved", "starts on %s once %s more is free there, or sooner on a node with room", n.ID, e.amountOf(v, v.amount-v.limit))
 	}
 }
 

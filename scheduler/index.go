@@ -90,11 +90,10 @@ type class struct {
 
 // An indexEntry says where a ready request stands in the index. group is nil for any other.
 type indexEntry struct {
-	group *sizeGroup
-	class *class
-	// lists lies in onlyList until it outgrows that.
-	lists    []*appList
-	onlyList [1]*appList
+	group       *sizeGroup
+	class       *class
+	lists       []*appList
+	inlineLists [1]*appList
 	// pastListLimit says that its app had maxListsOfApp when it became ready.
 	pastListLimit bool
 	// promoted marks a request that lower priorities have overtaken for too long, since overtakenAt.
@@ -195,7 +194,7 @@ func (x *requestIndex) file(r *request, likely *class) {
 	r.eachLocation(func(at location) {
 		l := r.owner.listIn(x.bucketAt(r.class, at))
 		l.add(r)
-		r.lists = appendBeyond(r.lists, &r.onlyList, l)
+		r.lists = appendInline(r.inlineLists[:], r.lists, l)
 	})
 	x.filingsLeft -= len(r.lists) + 1
 }

@@ -48,7 +48,7 @@ func (n *node) keepsRoomFor(r *request) bool {
 // linkReservation enters a reservation on its node and request, but in no total.
 func linkReservation(r *request, n *node, at model.Time) {
 	n.reservation = &reservation{request: r, node: n, createdAt: at}
-	r.reservations = append(r.reservations, n.reservation)
+	r.reservations = appendInline(r.inlineReservations[:], r.reservations, n.reservation)
 }
 
 // attach counts the reservations of a request that enters the partition.

@@ -10,6 +10,9 @@ import (
 // goes before any walk. The flags say whether a reservation, and a claim, must be local to be met.
 func startableOn(n *node, localReservation, localClaim bool) candidate {
 	canStart := func(r *request, mustBeLocal bool) bool {
+		if !r.size.FitsIn(&n.free) {
+			return false
+		}
 		q := r.question(inKeptRoom)
 		return q.allows(n) && (!mustBeLocal || r.localityOn(n) != model.OffSwitch)
 	}

@@ -89,7 +89,7 @@ func (a *app) outcome() (model.AppState, string) {
 	}
 	for _, r := range a.requests {
 		if r.GivenUp > 0 {
-			return model.AppFailed, fmt.Sprintf("%d of the %d indexes of %s failed for good%s", r.GivenUp, r.Spec.Chosen().CountIn(r.everAsked()), r.Spec.ID, r.LastFailure)
+			return model.AppFailed, fmt.Sprintf("%d of the %d indexes of %s failed for good%s", r.GivenUp, r.countIndexes().Total, r.Spec.ID, r.LastFailure)
 		}
 	}
 	return model.AppSucceeded, ""

@@ -105,11 +105,8 @@ func (t *containerTable) link(c *container) {
 	r, n := c.request, c.node
 	t.byKey.add(c)
 	r.app.active++
-	if n.containers == nil {
-		n.containers = make([]*container, 0, 8)
-	}
 	c.onNode, c.inRequest = int32(len(n.containers)), int32(len(r.active))
-	n.containers, r.active = append(n.containers, c), appendBeyond(r.active, &r.onlyActive, c)
+	n.containers, r.active = appendInline(n.inlineContainers[:], n.containers, c), appendInline(r.inlineActive[:], r.active, c)
 	if c.State != model.ContainerRunning {
 		n.orders++
 	}

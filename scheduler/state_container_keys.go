@@ -8,6 +8,9 @@ const pageKeys = 16
 type containersByKey struct {
 	pages map[int64]*containerPage
 	count int
+	// last is nil or the page that was last added to, which has the number lastNumber.
+	last       *containerPage
+	lastNumber int64
 }
 
 type containerPage [pageKeys]*container
@@ -20,12 +23,14 @@ func (m *containersByKey) get(key int64) *container {
 }
 
 func (m *containersByKey) add(c *container) {
-	page := m.pages[c.Key/pageKeys]
-	if page == nil {
-		page = new(containerPage)
-		m.pages[c.Key/pageKeys] = page
+	if number := c.Key / pageKeys; m.last == nil || m.lastNumber != number {
+		m.last, m.lastNumber = m.pages[number], number
+		if m.last == nil {
+			m.last = new(containerPage)
+			m.pages[number] = m.last
+		}
 	}
-	page[c.Key%pageKeys] = c
+	m.last[c.Key%pageKeys] = c
 	m.count++
 }
 
@@ -35,5 +40,6 @@ func (m *containersByKey) remove(c *container) {
 	m.count--
 	if *page == (containerPage{}) {
 		delete(m.pages, c.Key/pageKeys)
+		m.last = nil
 	}
 }

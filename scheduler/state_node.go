@@ -27,7 +27,8 @@ type node struct {
 	masters resource.Vector
 	leaving resource.Vector
 
-	containers []*container
+	containers       []*container
+	inlineContainers [4]*container
 	// orders counts the containers that the node has yet to start or stop.
 	orders int
 	backlog

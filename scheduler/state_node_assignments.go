@@ -40,12 +40,13 @@ func (n *node) assignments(assigned []*container) []model.Assignment {
 		c := assigned[len(views)]
 		bytes += c.ownBytes()
 		r := c.request
-		views = append(views, model.Assignment{
-			Key: c.Key, RequestKey: r.Key, ID: c.ID, AppID: r.app.ID, User: r.app.User, Spec: r.Spec,
-			Index: c.Index, Count: r.WholeCount(), Attempt: c.Attempt, Locality: c.Locality, AssignedAt: c.AssignedAt, Seq: c.Seq,
-			Peers: r.peers(), Gang: c.gangPlace(), SameAs: firsts[r],
-		})
-		if firsts[r] != "" {
+		// Filling it in place spares a copy.
+		views = append(views, model.Assignment{})
+		a := &views[len(views)-1]
+		a.Key, a.RequestKey, a.ID, a.AppID, a.User, a.Spec = c.Key, r.Key, c.ID, r.app.ID, r.app.User, r.Spec
+		a.Index, a.Count, a.Attempt, a.Locality, a.AssignedAt, a.Seq = c.Index, r.WholeCount(), c.Attempt, c.Locality, c.AssignedAt, c.Seq
+		a.Peers, a.Gang, a.SameAs = r.peers(), c.gangPlace(), firsts[r]
+		if a.SameAs != "" {
 			continue
 		}
 		bytes += r.programBytes()
@@ -83,8 +84,8 @@ func sortFairly(assigned []*container) {
 
 // ownBytes is about the size in JSON of what no other assignment shares. An input is in the env too.
 func (c *container) ownBytes() int {
-	if input := c.request.Spec.InputOf(c.Index); input != "" {
-		return assignmentBytes + 2*model.TextBytes(input)
+	if c.request.hasInputs {
+		return assignmentBytes + 2*model.TextBytes(c.request.Spec.InputOf(c.Index))
 	}
 	return assignmentBytes
 }

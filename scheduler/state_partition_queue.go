@@ -119,10 +119,14 @@ func rounded(x float64) float64 { return math.Round(x / tolerance) }
 // rerank moves a queue other than the root to its present place among its siblings.
 func (pq *partitionQueue) rerank() {
 	pq.rankStale = false
+	rank, listed := pq.currentRank(), pq.ready > 0
+	if rank == pq.rank && listed == pq.listed {
+		return
+	}
 	if pq.listed {
 		pq.parent.childrenWithDemand.Delete(pq)
 	}
-	pq.rank, pq.listed = pq.currentRank(), pq.ready > 0
+	pq.rank, pq.listed = rank, listed
 	if pq.listed {
 		pq.parent.childrenWithDemand.Set(pq)
 	}

@@ -12,8 +12,10 @@ type request struct {
 	owner  *partitionApp
 	size   resource.Vector
 	master bool
-	// specBytes is its spec's AssignmentBytes. A later spec has the same program.
+	// These come from parts of the spec that never change, so that a placement need not read those.
+	hasInputs bool
 	specBytes int
+	chosen    model.IndexSet
 	// pending is how many indexes need a container. ready is how many of those may start, with
 	// nothing but room and their turn in the way.
 	pending, ready int64
@@ -28,19 +30,19 @@ type request struct {
 	// retries holds the indexes that need another container, in order. It is nil if there are none.
 	retries *set[model.Retry]
 
-	// active lies in onlyActive until it outgrows that.
-	active     []*container
-	onlyActive [1]*container
+	active       []*container
+	inlineActive [1]*container
 	// leaving counts the active containers that are being stopped or have been chosen for preemption.
 	leaving int64
 	// perNode counts the active containers on each node. It is nil unless max_per_node limits them.
 	perNode map[*node]int64
 
 	// These are the room that is kept for it. claimed is the sum of the claims' counts.
-	reservations []*reservation
-	claims       []*claim
-	claimed      int64
-	reversals    reversals
+	reservations       []*reservation
+	inlineReservations [1]*reservation
+	claims             []*claim
+	claimed            int64
+	reversals          reversals
 
 	// chosenNodes holds the nodes of a gang's candidate: one for each member, or those to displace.
 	chosenNodes []*node
@@ -61,8 +63,7 @@ type request struct {
 // addRequest enters a request that is in no partition yet.
 func (a *app) addRequest(record model.Request) *request {
 	r := &request{Request: record, app: a, master: record.Spec.ID == model.MasterRequestID, preferences: preferencesOf(record.Spec)}
-	r.active, r.lists = r.onlyActive[:0], r.onlyList[:0]
-	r.specBytes = r.Spec.AssignmentBytes()
+	r.hasInputs, r.specBytes, r.chosen = len(r.Spec.Inputs) > 0, r.Spec.AssignmentBytes(), r.Spec.Chosen()
 	r.setSkipped(r.Skipped)
 	if r.Spec.MaxPerNode > 0 {
 		r.perNode = map[*node]int64{}
@@ -76,7 +77,7 @@ func (a *app) addRequest(record model.Request) *request {
 }
 
 func (r *request) setSkipped(skipped model.IndexSet) {
-	r.Skipped, r.toIssue = skipped, r.Spec.Chosen()
+	r.Skipped, r.toIssue = skipped, r.chosen
 	if !skipped.IsZero() {
 		r.toIssue = r.toIssue.Without(skipped)
 	}
@@ -180,7 +181,7 @@ func (r *request) update() {
 }
 
 func (r *request) countIndexes() model.IndexCounts {
-	return model.IndexCounts{Total: r.Spec.Chosen().CountIn(r.everAsked()), GivenUp: r.GivenUp}
+	return model.IndexCounts{Total: r.chosen.CountIn(r.everAsked()), GivenUp: r.GivenUp}
 }
 
 func (r *request) setPending(n int64) {

@@ -54,15 +54,27 @@ const (
 	lackOfRoom      = noRoom | roomClaimed | roomReserved
 )
 
-// A verdict answers a question with the first cause that stands in the way, or none.
+// A verdict answers a question with the first cause that stands in the way, or none. Like a candidate,
+// it has only four fields so that Go keeps it in registers.
 type verdict struct {
-	cause cause
-	// A cause that is about an amount gives the resource, the amount that was weighed, and the limit
-	// that it was weighed against.
-	resource      int
+	finding
+	// A cause that is about an amount gives the amount that was weighed, and the limit that it was weighed against.
 	amount, limit int64
 	// queue is the queue whose limit it is.
 	queue *partitionQueue
+}
+
+// A finding is a cause, and the resource that it is about, if any.
+type finding struct {
+	cause    cause
+	resource int32
+}
+
+func because(c cause) verdict { return verdict{finding: finding{cause: c}} }
+
+// exceeding is the verdict on an amount of resource i. pq is nil for a node's room.
+func exceeding(c cause, pq *partitionQueue, i int, amount, limit int64) verdict {
+	return verdict{finding{c, int32(i)}, amount, limit, pq}
 }
 
 // A horizon is the state of the cluster that a question is about.
@@ -139,7 +151,7 @@ func (q *question) allows(n *node) bool { return q.verdict(n).cause == none }
 func (q *question) verdict(n *node) verdict {
 	if n != nil {
 		if refusal := q.refusal(n); refusal != none {
-			return verdict{cause: refusal}
+			return because(refusal)
 		}
 	}
 	if q.heeds(admissionLimits) {
@@ -160,7 +172,7 @@ func (q *question) verdict(n *node) verdict {
 		runsUnder = n.reservation
 	}
 	if q.heeds(gangAhead) && q.leaf.partition.kept.gang.delayedBy(&q.shape, n) {
-		return verdict{cause: gangAhead}
+		return because(gangAhead)
 	}
 	if q.heeds(queueMaximum) {
 		return q.byMaximum(runsUnder)
@@ -171,7 +183,7 @@ func (q *question) verdict(n *node) verdict {
 // lacking returns a verdict with the given cause if amount does not fit in room.
 func lacking(c cause, amount, room *resource.Vector) verdict {
 	if i := amount.Lacking(room); i >= 0 {
-		return verdict{cause: c, resource: i, amount: amount[i], limit: room[i]}
+		return exceeding(c, nil, i, amount[i], room[i])
 	}
 	return verdict{}
 }

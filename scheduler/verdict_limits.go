@@ -7,7 +7,7 @@ func (q *question) byAdmission() verdict {
 	if q.heeds(runningAppsLimit) {
 		for pq := q.leaf; pq != nil && pq.queue.limitsRunning; pq = pq.parent {
 			if !pq.queue.mayRunMore(q.starting[appsOf{queue: pq.queue}]) {
-				return verdict{cause: runningAppsLimit, amount: pq.queue.appsRunning, limit: pq.queue.MaxRunningApps, queue: pq}
+				return verdict{finding: finding{cause: runningAppsLimit}, amount: pq.queue.appsRunning, limit: pq.queue.MaxRunningApps, queue: pq}
 			}
 		}
 	}
@@ -29,7 +29,7 @@ func (q *question) byUserApps() verdict {
 	if leaf.userMayRunMore(user, q.starting[appsOf{leaf, user}]) {
 		return verdict{}
 	}
-	return verdict{cause: userAppsLimit, amount: leaf.userApps[user].running, limit: *leaf.limits.MaxRunningAppsPerUser, queue: q.leaf}
+	return verdict{finding: finding{cause: userAppsLimit}, amount: leaf.userApps[user].running, limit: *leaf.limits.MaxRunningAppsPerUser, queue: q.leaf}
 }
 
 // byMasterLimit always admits a leaf's first master, however large it is.
@@ -46,7 +46,7 @@ func (q *question) byMasterLimit() verdict {
 		leftOutOfGuarantee := leaf.guaranteed[i] == 0 && leaf.guaranteedShare > 0
 		limit := leaf.guaranteed[i] * leaf.queue.MaxMasterPercent / 100
 		if amount > 0 && !leftOutOfGuarantee && float64(masters[i]+amount) > limit+tolerance {
-			return verdict{cause: masterLimit, resource: i, amount: amount, limit: int64(limit), queue: leaf}
+			return exceeding(masterLimit, leaf, i, amount, int64(limit))
 		}
 	}
 	return verdict{}
@@ -65,10 +65,10 @@ func (q *question) byUser(n *node) (v verdict) {
 		}
 		use := float64(used[i]) * (1 + tolerance)
 		if limit := q.leaf.userCap(i); use >= limit && q.heeds(userCap) {
-			return verdict{cause: userCap, resource: i, amount: used[i], limit: int64(limit + tolerance), queue: q.leaf}
+			return exceeding(userCap, q.leaf, i, used[i], int64(limit+tolerance))
 		}
 		if limit := u.share(i, q.size); use >= limit && q.heeds(userShare) && v.cause == none {
-			v = verdict{cause: userShare, resource: i, amount: used[i], limit: int64(limit + tolerance), queue: q.leaf}
+			v = exceeding(userShare, q.leaf, i, used[i], int64(limit+tolerance))
 		}
 	}
 	return v
@@ -94,14 +94,14 @@ func (q *question) userUsage(n *node) resource.Vector {
 // byMaximum finds the lowest queue whose maximum has no room for all the members. It is given the
 // reservation that they would be backfilled under, or nil.
 func (q *question) byMaximum(runsUnder *reservation) verdict {
+	size, members := q.size[:len(q.leaf.partition.names)], max(q.gangSize, 1)
 	for pq := q.leaf; pq != nil; pq = pq.parent {
-		for i := range pq.partition.names {
-			amount := q.size[i] * max(q.gangSize, 1)
-			if amount == 0 {
+		for i, amount := range size {
+			if amount *= members; amount == 0 {
 				continue
 			}
 			if room := q.roomUnder(pq, runsUnder, i); amount > room {
-				return verdict{cause: queueMaximum, resource: i, amount: amount, limit: room, queue: pq}
+				return exceeding(queueMaximum, pq, i, amount, room)
 			}
 		}
 	}

@@ -80,6 +80,6 @@ func (s *shape) atOnce() resource.Vector {
 
 // mayKeepRoom reports whether the shape may make reservations, and hold back later work.
 func (s *shape) mayKeepRoom() bool {
-	q := question{shape: *s, horizon: besideMasters, waived: ^queueMaximum}
-	return s.leaf.queue.reserves && q.allows(nil)
+	q := question{shape: *s, horizon: besideMasters}
+	return s.leaf.queue.reserves && q.byMaximum(nil).cause == none
 }

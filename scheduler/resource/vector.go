@@ -77,7 +77,12 @@ func (v *Vector) Lacking(room *Vector) int {
 }
 
 // FitsIn reports whether room covers each resource that v uses.
-func (v *Vector) FitsIn(room *Vector) bool { return v.Lacking(room) < 0 }
+func (v *Vector) FitsIn(room *Vector) bool {
+	if v.hasDeclared() {
+		return v.Lacking(room) < 0
+	}
+	return v[Memory] <= max(room[Memory], 0) && v[Vcores] <= max(room[Vcores], 0)
+}
 
 // CountIn returns how many times v, which must not be all zero, fits in room.
 func (v *Vector) CountIn(room *Vector) int64 {
