@@ -45,11 +45,10 @@ func (v *Vector) Add(w *Vector, n int64) {
 }
 
 // hasDeclared reports whether v has anything but memory and vcores, which few do.
-func (v *Vector) hasDeclared() bool {
-	// The conversion stops compiling if MaxKinds changes.
-	w := (*[8]int64)(v)
-	return w[2]|w[3]|w[4]|w[5]|w[6]|w[7] != 0
-}
+func (v *Vector) hasDeclared() bool { return v[2]|v[3]|v[4]|v[5]|v[6]|v[7] != 0 }
+
+// This stops compiling if MaxKinds changes, which hasDeclared would have to follow.
+var _ [8]int64 = Vector{}
 
 // Raise lifts each amount of v to at least that of w.
 func (v *Vector) Raise(w *Vector) {
