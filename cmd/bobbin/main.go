@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/bobbin/cmd/internal/agent/keeper"
 	"example.com/bobbin/cmd/internal/cli/command"
 	"example.com/bobbin/cmd/internal/cli/table"
 )
@@ -22,7 +23,19 @@ import (
 // version is stamped by the linker: -ldflags "-X main.version=v1.2.3".
 var version = "dev"
 
-func newRoot() *cobra.Command {
+var subcommands = map[string]func() *cobra.Command{
+	"serve": newServeCommand, "agent": newAgentCommand, keeper.Subcommand: newKeeperCommand,
+	"run": newRunCommand, "apps": newAppsCommand, "explain": newExplainCommand, "logs": newLogsCommand,
+	"exec": newExecCommand, "kill": newKillCommand, "wait": newWaitCommand, "retry": newRetryCommand,
+	"hold": newHoldCommand, "release": newReleaseCommand, "status": newStatusCommand, "nodes": newNodesCommand,
+	"queues": newQueuesCommand, "weights": newWeightsCommand, "usage": newUsageCommand, "events": newEventsCommand,
+	"login": newLoginCommand, "logout": newLogoutCommand, "whoami": newWhoamiCommand, "config": newConfigCommand,
+	"token": newTokenCommand, "backup": newBackupCommand, "copy": newCopyCommand, "hadoop-conf": newHadoopConfCommand,
+	"sim": newSimCommand, "bench": newBenchCommand, "version": newVersionCommand,
+}
+
+// newRoot has only the subcommand that args begin with, if they do, since making them all is a tenth of a command's start.
+func newRoot(args ...string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "bobbin",
 		Short: "Share a cluster's machines among queues, users and apps",
@@ -38,15 +51,13 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(
-		newServeCommand(), newAgentCommand(), newKeeperCommand(),
-		newRunCommand(), newAppsCommand(), newExplainCommand(), newLogsCommand(), newExecCommand(), newKillCommand(),
-		newWaitCommand(), newRetryCommand(), newHoldCommand(), newReleaseCommand(),
-		newStatusCommand(), newNodesCommand(), newQueuesCommand(), newWeightsCommand(), newUsageCommand(),
-		newEventsCommand(), newLoginCommand(), newLogoutCommand(), newWhoamiCommand(),
-		newConfigCommand(), newTokenCommand(), newBackupCommand(), newCopyCommand(), newHadoopConfCommand(),
-		newSimCommand(), newBenchCommand(), newVersionCommand(),
-	)
+	if len(args) > 0 && subcommands[args[0]] != nil {
+		root.AddCommand(subcommands[args[0]]())
+	} else {
+		for _, newCommand := range subcommands {
+			root.AddCommand(newCommand())
+		}
+	}
 	command.DescribeEnvironment(root)
 	return root
 }
@@ -54,7 +65,7 @@ func newRoot() *cobra.Command {
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	err := newRoot().ExecuteContext(ctx)
+	err := newRoot(os.Args[1:]...).ExecuteContext(ctx)
 	if status, ok := errors.AsType[command.ExitStatus](err); ok {
 		os.Exit(int(status))
 	}
