@@ -19,6 +19,7 @@ func (s *Scheduler) Node(id string) (model.NodeView, error) {
 
 // Nodes returns up to limit nodes with a key above after, by key.
 func (s *Scheduler) Nodes(filter model.NodeFilter, after int64, limit int) (views []model.NodeView) {
+	views = slices.Grow(views, min(limit, s.nodes.byKey.Len()))
 	s.nodes.byKey.Ascend(nodeAt(after), func(n *node) bool {
 		if n.Key > after && filter.Selects(&n.Node) {
 			views = append(views, s.nodeView(n))

@@ -8,8 +8,8 @@ import (
 
 const (
 	largePageBytes    = 64 << 10
-	pausePerHeartbeat = time.Millisecond
-	maxPagePause      = 250 * time.Millisecond
+	pausePerHeartbeat = 2 * time.Millisecond
+	maxPagePause      = 500 * time.Millisecond
 )
 
 // pagePause is how long to hold back a page of this size, during which so many heartbeats arrived.
@@ -21,7 +21,7 @@ func pagePause(bytes, heartbeats int64) time.Duration {
 }
 
 // paced keeps a client that reads one large page after another from taking a core from the nodes.
-// It gets about a tenth of one beside 10,000 heartbeats a second, and all of one on a quiet server.
+// It gets about a twentieth of one beside 10,000 heartbeats a second, and all of one on a quiet server.
 func (s *Server) paced(list echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		before := s.heartbeats.Load()

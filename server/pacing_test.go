@@ -12,7 +12,7 @@ func TestOnlyLargePagesBesideHeartbeatsAreHeldBack(t *testing.T) {
 	}{
 		{1 << 10, 5000, 0},
 		{1 << 20, 0, 0},
-		{1 << 20, 40, 40 * time.Millisecond},
+		{1 << 20, 40, 80 * time.Millisecond},
 		{1 << 20, 1 << 30, maxPagePause},
 	} {
 		if got := pagePause(c.bytes, c.heartbeats); got != c.want {

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"slices"
 
 	"example.com/bobbin/scheduler/model"
 )
@@ -18,12 +19,16 @@ func selectPage[T any](tx *Tx, scan func(*sql.Rows, *T) error, size func(*T) int
 		if len(items) == limit || total >= model.PageBytes {
 			return errPageFull
 		}
-		var item T
-		if err := scan(rows, &item); err != nil {
+		if len(items) == cap(items) {
+			// append alone grows a long list so slowly that it makes five times its size in garbage.
+			items = slices.Grow(items, min(4*len(items)+1, limit-len(items)))
+		}
+		items = items[:len(items)+1]
+		item := &items[len(items)-1]
+		if err := scan(rows, item); err != nil {
 			return err
 		}
-		items = append(items, item)
-		total += size(&item)
+		total += size(item)
 		return nil
 	})
 	if errors.Is(err, errPageFull) {
