@@ -129,7 +129,7 @@ func BenchmarkLivesWithAMillionEnded(b *testing.B) {
 		f := benchCluster(b, storetest.SQLite(b), 10)
 		f.shutDown()
 		storetest.Exec(b, f.target, million+`INSERT INTO ended_containers SELECT i, i, 'c-0123456789-' || i, -1000 + i / 1000, 0, i % 500,
-			i % 1000, 1, 0, 'off_switch', 'succeeded', '', 0, 'exited', '', 1700000000000, 1700000000000, 1700000000000, i FROM n;
+			i % 1000, 1, 0, 'off_switch', 'succeeded', '', 0, 'exited', '', 1700000000000, 1700000000000, 1700000000000, i, NULL FROM n;
 			DELETE FROM events; `+million+`INSERT INTO events SELECT i, 1700000000000, 'container_succeeded', i % 500, 'a-0123456789-1', 'r',
 			'c-0123456789-' || i, 'root.default' FROM n;
 			UPDATE bobbin SET last_container = 1000000, ended_containers = 1000000, last_event = 1000000`)
@@ -156,7 +156,7 @@ func BenchmarkRestartWithAMillionActive(b *testing.B) {
 		}
 		f.shutDown()
 		storetest.Exec(b, f.target, million+`INSERT INTO active_containers SELECT i, 'c-0123456789-' || i, 1 + (i - 1) / 20000, 1 + (i - 1) / 20000,
-			i % 500, (i - 1) % 20000, 1, 0, 'off_switch', 'running', '', NULL, '', '', 1700000000000, 1700000000000, 0, 1 FROM n;
+			i % 500, (i - 1) % 20000, 1, 0, 'off_switch', 'running', '', NULL, '', '', 1700000000000, 1700000000000, 0, 1, NULL FROM n;
 			UPDATE bobbin SET last_container = 1000000; UPDATE apps SET state = 'running', started_at = 1700000000000`)
 		before, started := heapBytes(), time.Now()
 		f = f.restart(Options{})
