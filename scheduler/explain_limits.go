@@ -86,8 +86,8 @@ func (e *explainer) explainLimits() {
 }
 
 func (e *explainer) sayLimit(v verdict) {
-	pq, i := v.queue, int(v.resource)
-	words := func(amount int64) string { return e.names.Amount(i, amount) }
+	pq, i := v.queue, v.resource
+	words := func(amount int64) string { return e.amountOf(v, amount) }
 	switch v.cause {
 	case runningAppsLimit:
 		e.say("max_running_apps", "cannot start the app: %s has %s, its max_running_apps", pq.queue.path, count(v.amount, "running app"))
@@ -116,8 +116,8 @@ func (pq *partitionQueue) hasOwnMaximum() bool { return pq.maximum != pq.partiti
 // explainCharges covers a request that has room on the nodes, but not in the partition's total.
 func (e *explainer) explainCharges() {
 	if v := e.now.about(queueMaximum).verdict(nil); v.cause != none && !v.queue.hasOwnMaximum() && !e.waitsForTurn {
-		pq, i := v.queue, int(v.resource)
-		e.say("reserved", "needs %s; of the partition's %s, %s is allocated and %s reserved for other requests", e.names.Amount(i, v.amount),
-			e.names.Amount(i, pq.maximum[i]), e.names.Amount(i, pq.amount[allocated][i]), e.names.Amount(i, pq.amount[reserved][i]))
+		pq, i := v.queue, v.resource
+		e.say("reserved", "needs %s; of the partition's %s, %s is allocated and %s reserved for other requests", e.amountOf(v, v.amount),
+			e.amountOf(v, pq.maximum[i]), e.amountOf(v, pq.amount[allocated][i]), e.amountOf(v, pq.amount[reserved][i]))
 	}
 }

@@ -10,6 +10,7 @@ import (
 // goes before any walk. The flags say whether a reservation, and a claim, must be local to be met.
 func startableOn(n *node, localReservation, localClaim bool) candidate {
 	canStart := func(r *request, mustBeLocal bool) bool {
+		// The verdict would say the same, at more cost, for the many nodes that are still full.
 		if !r.size.FitsIn(&n.free) {
 			return false
 		}

@@ -35,7 +35,7 @@ func (t *totals) include(other *totals) {
 	}
 }
 
-// used is what counts as usage in orders and user limits.
+// used is what counts as usage in orders and user limits. Each placement asks, and Plus would cost it more copies.
 func (t *totals) used() (used resource.Vector) {
 	used = t.amount[allocated]
 	used.Add(&t.amount[reserved], 1)

@@ -1,9 +1,6 @@
 package server
 
 import (
-	"bytes"
-	"io"
-	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -41,34 +38,10 @@ func (s *Server) heartbeat(c echo.Context) error {
 		return err
 	}
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
-	m := newMessage()
-	defer m.release()
-	s.fillReply(&m.reply.HeartbeatReply, &beat, &orders)
-	return wire.EncodeReply(c.Response(), &m.reply)
-}
-
-// message is room for a heartbeat or a reply. It is taken only while one is read or written, since most nodes are quiet.
-type message struct {
-	text  bytes.Buffer
-	start io.LimitedReader
-	reply openapi.StreamReply
-}
-
-// maxReusedAssignments bounds the room that a message keeps, as smallBodyBytes does for its text.
-const maxReusedAssignments = 128
-
-var messages = sync.Pool{New: func() any { return new(message) }}
-
-func newMessage() *message { return messages.Get().(*message) }
-
-func (m *message) release() {
-	if assignments := m.reply.Assignments; m.text.Cap() <= smallBodyBytes && cap(assignments) <= maxReusedAssignments {
-		m.text.Reset()
-		clear(assignments)
-		m.start.R = nil
-		m.reply = openapi.StreamReply{HeartbeatReply: openapi.HeartbeatReply{Assignments: assignments[:0]}}
-		messages.Put(m)
-	}
+	buffer := takeMessageBuffer()
+	defer buffer.release()
+	s.fillReply(&buffer.reply.HeartbeatReply, &beat, &orders)
+	return wire.EncodeReply(c.Response(), &buffer.reply)
 }
 
 // decodeHeartbeat returns a node's report, and how long an empty reply may wait.

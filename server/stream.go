@@ -110,18 +110,18 @@ func (n *nodeStream) replyLater(beat model.Heartbeat, held *engine.HeldReply) {
 
 // read ends the stream when a message cannot be read to its end.
 func (n *nodeStream) read(message io.Reader) (model.Heartbeat, time.Duration, error) {
-	m := newMessage()
-	defer m.release()
-	m.start = io.LimitedReader{R: message, N: smallBodyBytes}
-	length, err := m.text.ReadFrom(&m.start)
+	buffer := takeMessageBuffer()
+	defer buffer.release()
+	buffer.start = io.LimitedReader{R: message, N: smallBodyBytes}
+	length, err := buffer.text.ReadFrom(&buffer.start)
 	if err == nil && length == smallBodyBytes {
-		err = n.readLarge(&m.text, message)
+		err = n.readLarge(&buffer.text, message)
 	}
 	if err != nil {
 		n.socket.end(websocket.StatusTryAgainLater, "the message could not be read")
 		return model.Heartbeat{}, 0, context.Canceled
 	}
-	return n.server.decodeHeartbeat(n.nodeID, m.text.Bytes())
+	return n.server.decodeHeartbeat(n.nodeID, buffer.text.Bytes())
 }
 
 // readLarge reads the rest of a message under the limits of a large body.
@@ -142,18 +142,18 @@ func (n *nodeStream) reply(beat *model.Heartbeat, orders *model.Orders, refusal 
 	if n.socket.ctx.Err() != nil {
 		return
 	}
-	m := newMessage()
-	defer m.release()
-	reply := &m.reply
+	buffer := takeMessageBuffer()
+	defer buffer.release()
+	reply := &buffer.reply
 	if refusal != nil {
 		reply.Problem = n.server.problemOfCause(refusal, "node", n.nodeID)
 	} else {
 		n.server.fillReply(&reply.HeartbeatReply, beat, orders)
 		n.programs.Shorten(reply, orders)
 	}
-	err := wire.EncodeReply(&m.text, reply)
+	err := wire.EncodeReply(&buffer.text, reply)
 	if err == nil {
-		err = n.socket.Write(context.Background(), websocket.MessageText, m.text.Bytes())
+		err = n.socket.Write(context.Background(), websocket.MessageText, buffer.text.Bytes())
 	}
 	// A server that does not lead passes a new stream on to the one that does, but cannot move this one.
 	if err != nil || reply.Problem != nil && reply.Problem.Status == http.StatusServiceUnavailable {
